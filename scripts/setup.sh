@@ -1,4 +1,4 @@
-# Shared by scripts/run, scripts/test and packaging/build, which source it from the project's root.
+# Shared by scripts/run, scripts/test* and packaging/build, which source it from the project's root.
 
 PYTHON=${PYTHON:-python3}
 VENV=$PWD/.venv
@@ -71,4 +71,16 @@ make_environment() {
     "${install[@]}" --requirement "$pins" >&2
     "${install[@]}" --no-build-isolation --editable . >&2
     echo "$wanted" >"$stamp"
+}
+
+prepare_for_tests() {
+    install_sshd
+    install_system_packages "${QT_PACKAGES[@]}" binutils gcc git iperf3 iproute2 libc6-dev \
+        openssh-client pocl-opencl-icd procps xdotool xvfb
+    make_environment dev
+    export PATH=$VENV/bin:$PATH
+    # The tests start thousands of processes, and some machines are set never to keep bytecode.
+    python -m compileall -q app
+    # Each of them that loads NumPy would otherwise start a thread for every core.
+    export OPENBLAS_NUM_THREADS=1
 }
