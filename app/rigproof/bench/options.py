@@ -23,6 +23,8 @@ def cpu_threads() -> int:
 class Options(Frozen):
     # None is CUDA where there is a driver for it, and otherwise OpenCL's GPUs.
     backend: Literal["cuda", "opencl"] | None = None
+    # Numbers, bus ids or UUIDs. With none, every card is tested.
+    only_gpus: tuple[str, ...] = Field((), max_length=MAX_GPUS)
     # Long enough that the call's own cost is lost in it, even on Gen5.
     copy_mib: int = Field(256, ge=1, le=1024)
     burn_minutes: float = Field(10, gt=0, le=MAX_BURN_MINUTES)

@@ -4,17 +4,19 @@ from typing import Self
 
 from pydantic import Field
 
+from rigproof.bench.acceptance import NOT_ACCEPTED, acceptance_headline, is_accepted
 from rigproof.bench.options import Options
 from rigproof.bench.results import Curve, Event, Progress, Result, Verdict
 from rigproof.core.findings import Finding, Severity, most_serious_first, tally, worst_severity
 from rigproof.core.model import Frozen
 from rigproof.core.words import counted
 from rigproof.hardware.causes import with_causes
+from rigproof.machine.analysis.whereabouts import Whereabouts
 from rigproof.machine.model.snapshot import Machine
 
 _ALARMS = (Severity.ERROR, Severity.WARNING)
 # Each telling of these replaces the one before, which may be that of the check before the run.
-_RETOLD = ("bench.throttled", "throttle.hardware-slowdown")
+_RETOLD = ("bench.throttled", "throttle.hardware-slowdown", "throttle.hot-vram", NOT_ACCEPTED)
 
 
 class Run(Frozen):
@@ -30,6 +32,8 @@ class Run(Frozen):
     cancelled: bool = False
     # The snapshot that an acceptance run began with. Its findings are among the run's.
     accepted_machine: Machine | None = None
+    # Those that its GPU tests were meant for.
+    cards: tuple[Whereabouts, ...] = ()
     progress: Progress | None = Field(None, exclude=True)
 
     def with_event(self, event: Event) -> Self:
@@ -53,10 +57,19 @@ class Run(Frozen):
         return [result for result in self.results if result.metric == metric]
 
     @property
+    def is_acceptance(self) -> bool:
+        return self.accepted_machine is not None
+
+    @property
+    def faults(self) -> list[Finding]:
+        """Its errors and warnings, but for the one that only sums them up."""
+        return [each for each in self.findings if each.is_alarm and each.id != NOT_ACCEPTED]
+
+    @property
     def severity(self) -> Severity | None:
         if (worst := worst_severity(self.findings)) in _ALARMS:
             return worst
-        has_gaps = self.accepted_machine and self._has_gaps
+        has_gaps = self.is_acceptance and not is_accepted(self)
         has_passes = any(result.verdict is Verdict.PASS for result in self.results)
         return Severity.UNKNOWN if self.cancelled or has_gaps or not has_passes else None
 
@@ -64,28 +77,20 @@ class Run(Frozen):
     def headline(self) -> str:
         verdicts = [result.verdict for result in self.results]
         passed = f"{counted(verdicts.count(Verdict.PASS), 'result')} passed"
-        alarms = tally(finding for finding in self.findings if finding.is_alarm)
+        alarms = tally(self.faults)
         if self.cancelled:
             return (
                 f"Stopped early; {passed}, with {alarms}" if alarms else f"Stopped early; {passed}"
             )
+        if self.is_acceptance:
+            return acceptance_headline(self)
         if alarms:
-            return f"{'Not accepted' if self.accepted_machine else 'Needs attention'}: {alarms}"
+            return f"Needs attention: {alarms}"
         if all(result.value is None for result in self.results):
             return "Nothing could be measured"
-        if self.accepted_machine:
-            return "No fault, but not all was proved" if self._has_gaps else f"Accepted: {passed}"
         others = (Verdict.SLOW, Verdict.INCONCLUSIVE, Verdict.UNAVAILABLE)
         return ", ".join([passed, *(f"{verdicts.count(v)} {v}" for v in others if v in verdicts)])
 
     def _has_told(self, finding: Finding) -> bool:
         """Its cause depends on what else has been found."""
         return any(each.changes_from(finding).keys() <= {"cause"} for each in self.findings)
-
-    @property
-    def _has_gaps(self) -> bool:
-        is_unsure = any(result.verdict is Verdict.INCONCLUSIVE for result in self.results)
-        was_hindered = any(
-            f.area == "bench" and f.severity is Severity.UNKNOWN for f in self.findings
-        )
-        return is_unsure or was_hindered or not self.of("peak_temperature")

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from rigproof.core.errors import InputError
 from rigproof.core.words import listed, quoted
 
+# Long enough for a case full of cards to stop warming.
+ACCEPTED_BURN_MINUTES = 10
+
 
 @dataclass(frozen=True)
 class Benchmark:
@@ -54,6 +57,14 @@ SUITE = (
         module="rigproof.bench.gpu.vram",
         main_metric="memory_bandwidth",
         unit="GB/s",
+    ),
+    Benchmark(
+        key="compute",
+        title="Compute",
+        description="Each card's FP32 and tensor-core throughput, verified, against its rating.",
+        module="rigproof.bench.gpu.compute",
+        main_metric="fp32_tflops",
+        unit="TFLOPS",
     ),
     Benchmark(
         key="allreduce",

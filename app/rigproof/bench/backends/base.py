@@ -30,6 +30,10 @@ class Kernel(StrEnum):
     CHECK_PATTERN = "check_pattern"
     WRITE_CHECKSUMS = "write_checksums"
     CHECK_CHECKSUMS = "check_checksums"
+    CHECK_FP32 = "check_fp32"
+    CHECK_FP16 = "check_fp16"
+    CHECK_BF16 = "check_bf16"
+    CHECK_EVERYTHING = "check_everything"
 
 
 class UnavailableError(RigproofError):
@@ -71,6 +75,9 @@ class Device(Protocol):
 
     @property
     def cache_bytes(self) -> int: ...
+
+    def can_run(self, kernel: Kernel) -> bool:
+        """Those of the tensor cores need CUDA, and a chip that has their instructions."""
 
     def free_bytes(self) -> int | None: ...
 

@@ -36,6 +36,14 @@ _Status = cuda.CUresult
 _Attribute = cuda.CUdevice_attribute
 _KERNEL_PARAMETERS = (ctypes.c_void_p, ctypes.c_void_p, ctypes.c_uint, ctypes.c_uint)
 
+# The PTX file of each kernel that is not in kernels.ptx, and the compute capability that it needs.
+_TENSOR_MODULES = {
+    Kernel.CHECK_FP16: ("fp16.ptx", 7),
+    Kernel.CHECK_EVERYTHING: ("fp16.ptx", 7),
+    Kernel.CHECK_BF16: ("bf16.ptx", 8),
+}
+_PLAIN_MODULE = ("kernels.ptx", 0)
+
 _ERRORS = {
     _Status.CUDA_ERROR_OUT_OF_MEMORY: OutOfMemoryError,
     _Status.CUDA_ERROR_DEVICE_UNAVAILABLE: DeviceBusyError,
@@ -89,6 +97,7 @@ class CudaDevice:
         self._is_timing = False
         self._spare_events: list[Any] = []
         self._kernels: dict[Kernel, Any] = {}
+        self._modules: dict[str, Any] = {}
         self.identity = GpuIdentity(
             index=ordinal,
             uuid=f"GPU-{UUID(bytes=_call(cuda.cuDeviceGetUuid, self._handle).bytes)}",
@@ -111,6 +120,11 @@ class CudaDevice:
     def cache_bytes(self) -> int:
         size = _Attribute.CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE
         return int(_call(cuda.cuDeviceGetAttribute, size, self._handle))
+
+    def can_run(self, kernel: Kernel) -> bool:
+        major = _Attribute.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR
+        _, needed = _TENSOR_MODULES.get(kernel, _PLAIN_MODULE)
+        return bool(_call(cuda.cuDeviceGetAttribute, major, self._handle) >= needed)
 
     def free_bytes(self) -> int | None:
         return int(self._call(cuda.cuMemGetInfo))
@@ -146,14 +160,11 @@ class CudaDevice:
     def launch(
         self, kernel: Kernel, target: Buffer, source: Buffer, size_bytes: int, seed: int = 0
     ) -> None:
-        if kernel not in self._kernels:
-            function = self._call(cuda.cuModuleGetFunction, self._module, kernel.encode())
-            self._kernels[kernel] = function
         items = size_bytes // ITEM_BYTES
         shape = (-(-items // GROUP_ITEMS), 1, 1, GROUP_ITEMS, 1, 1)
         arguments = ((int(target), int(source), items, seed), _KERNEL_PARAMETERS)
         self._call(
-            cuda.cuLaunchKernel, self._kernels[kernel], *shape, 0, self._stream, arguments, 0
+            cuda.cuLaunchKernel, self._function(kernel), *shape, 0, self._stream, arguments, 0
         )
         self._settle()
 
@@ -192,10 +203,15 @@ class CudaDevice:
     def _stream(self) -> Any:
         return self._call(cuda.cuStreamCreate, cuda.CUstream_flags.CU_STREAM_NON_BLOCKING)
 
-    @cached_property
-    def _module(self) -> Any:
-        ptx = resource("kernels", "kernels.ptx").read_bytes()
-        return self._call(cuda.cuModuleLoadData, ptx + b"\0")
+    def _function(self, kernel: Kernel) -> Any:
+        name, _ = _TENSOR_MODULES.get(kernel, _PLAIN_MODULE)
+        if name not in self._modules:
+            ptx = resource("kernels", name).read_bytes()
+            self._modules[name] = self._call(cuda.cuModuleLoadData, ptx + b"\0")
+        if kernel not in self._kernels:
+            module = self._modules[name]
+            self._kernels[kernel] = self._call(cuda.cuModuleGetFunction, module, kernel.encode())
+        return self._kernels[kernel]
 
     def _recorded_event(self) -> Any:
         event = (

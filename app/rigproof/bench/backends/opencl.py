@@ -30,7 +30,7 @@ from rigproof.hardware.gpu import GpuIdentity
 from rigproof.hardware.pcie import bus_id
 from rigproof.hardware.systems import System
 
-# It is read on import. Six small kernels are not worth files in the user's home.
+# It is read on import. A few small kernels are not worth files in the user's home.
 os.environ["PYOPENCL_NO_CACHE"] = "1"
 import pyopencl as cl
 
@@ -103,6 +103,9 @@ class OpenClDevice:
         self.cache_bytes: int = device.global_mem_cache_size
         self._worker = ThreadPoolExecutor(max_workers=1)
         self._staging: Words = np.empty(0, np.uint32)
+
+    def can_run(self, kernel: Kernel) -> bool:
+        return kernel in self._kernels
 
     def free_bytes(self) -> int | None:
         """OpenCL has no way to ask."""
@@ -177,5 +180,6 @@ class OpenClDevice:
     @cached_property
     def _kernels(self) -> dict[Kernel, Any]:
         source = resource("kernels", "kernels.c").read_text("ascii")
-        program = cl.Program(self._queue.context, source).build()
-        return {kernel: cl.Kernel(program, kernel.value) for kernel in Kernel}
+        with _explained():
+            program = cl.Program(self._queue.context, source).build()
+            return {Kernel(each.function_name): each for each in program.all_kernels()}

@@ -3,6 +3,7 @@
 from contextlib import ExitStack
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rigproof.bench.backends.base import ITEM_BYTES, Device, Words
 
@@ -19,13 +20,23 @@ def pattern(size_bytes: int, seed: int = 0) -> Words:
     return words
 
 
+def first_values(words: Words) -> NDArray[np.float32]:
+    """From -1 to 1."""
+    return ((words >> 8) / 2**23 - 1).astype(np.float32)
+
+
+def churned(values: NDArray[np.float32], times: int) -> NDArray[np.float32]:
+    for _ in range(times):
+        # In double precision the product is exact, as it is in a fused multiply-add.
+        values = (values.astype(np.float64) ** 2 + _BURN_CONSTANT).astype(np.float32)
+    return values
+
+
 def checksums(size_bytes: int) -> Words:
     sums = pattern(size_bytes)
-    values = ((sums >> 8) / 2**23 - 1).astype(np.float32)
+    values = first_values(sums)
     for _ in range(_BURN_ROUNDS):
-        for _ in range(4):
-            # In double precision the product is exact, as it is in a fused multiply-add.
-            values = (values.astype(np.float64) ** 2 + _BURN_CONSTANT).astype(np.float32)
+        values = churned(values, 4)
         sums += values.view(np.uint32)
     return sums
 
