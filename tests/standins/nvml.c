@@ -369,6 +369,12 @@ nvmlReturn_t nvmlDeviceGetSerial(nvmlDevice_t device, char *serial, unsigned int
     return copy_text(value, serial, length);
 }
 
+nvmlReturn_t nvmlDeviceGetVbiosVersion(nvmlDevice_t device, char *version, unsigned int length) {
+    const char *value;
+    TRY(text(device, "vbios", version, &value));
+    return copy_text(value, version, length);
+}
+
 nvmlReturn_t nvmlDeviceGetPcieReplayCounter(nvmlDevice_t device, unsigned int *value) {
     static double read_at_s[MAX_GPUS], added[MAX_GPUS];
     struct timespec now;

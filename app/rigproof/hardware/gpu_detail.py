@@ -27,6 +27,7 @@ class MemoryHealth(Frozen):
 class GpuDetail(GpuReading):
     pci_id: Reported | None = None
     serial: Reported | None = None
+    vbios: Reported | None = None
     compute_capability: Quantity | None = None
     # None when its driver was not asked, or gave only part of its list.
     is_listed_by_driver: bool | None = None

@@ -27,8 +27,10 @@ sysfs() {
     QUOTING_STYLE=literal ls -ld $pci $pci/driver $pci/physfn $pci/iommu_group $net $net/device \
         $net/wireless $ib $ib/device $disk $disk/device 2>/dev/null
     part files
-    for name in uevent class vendor device numa_node resource 'resource?_resize' removable \
-        '*_link_speed' '*_link_width' 'aer_dev_*' power/runtime_status; do files $pci/$name; done
+    for name in uevent class vendor device numa_node resource 'resource?_resize' removable label \
+        '*_link_speed' '*_link_width' 'aer_dev_*' power/runtime_status vbios_version serial_number
+    do files $pci/$name; done
+    files sys/bus/pci/slots/*/address
     files $net/type $net/speed $net/operstate $net/mtu $ib/ports/*/state $ib/ports/*/rate \
         $ib/ports/*/link_layer $disk/size $disk/hidden $disk/removable $disk/device/model \
         $disk/queue/rotational sys/kernel/iommu_groups/*/type sys/devices/virtual/dmi/id/b*_[nvd]* \

@@ -40,7 +40,10 @@ def _nvidia_smi(section: str) -> Machine | None:
 def _gpu_information(section: str) -> Machine | None:
     address = bus_id(first(r"Bus Location:\s*(\S+)", section) or "")
     name = values.words(first(r"Model:[ \t]*(.*)\n", section))
-    return Machine(gpus=[GpuDetail(index=0, bus_id=address, name=name)]) if address else None
+    # nvidia-smi prints the same digits in capitals.
+    vbios = values.identifier((first(r"Video BIOS:[ \t]*(.*)\n", section) or "").upper())
+    gpu = GpuDetail(index=0, bus_id=address, name=name, vbios=vbios)
+    return Machine(gpus=[gpu]) if address else None
 
 
 def _numa_node(section: str) -> Machine | None:

@@ -144,6 +144,8 @@ def _placement(details: str) -> dict[str, Any]:
     secondary = first(r"Bus: primary=\w\w, secondary=([0-9a-f]{2})", own)
     return {
         "secondary_bus": int(secondary, 16) if secondary else None,
+        "physical_slot": values.words(first(r"Physical Slot:(.*)\n", own)),
+        "firmware_label": values.words(first(r"DeviceName:(.*)\n", own)),
         "numa_node": values.whole(first(r"NUMA node:? (\d{1,3})\D", own)),
         "iommu_group": values.whole(first(r"IOMMU group:? (\d+)\D", own)),
         "largest_bar_mib": max(filter(None, (values.size_mib(s) for _, s in bars)), default=None),

@@ -18,6 +18,11 @@ def words(text: str | None) -> str | None:
     return None if text is None or _MISSING.fullmatch(text.strip()) else text.strip()
 
 
+def identifier(text: str | None) -> str | None:
+    """A serial or a version. A card with none gives zeros, and one that is not up gives `??.??`."""
+    return words(text) if re.search(r"[1-9a-z]", text or "", re.IGNORECASE) else None
+
+
 def number(text: str | None) -> float | None:
     """The one that it starts with: `70.00 W`, `16x`, `x16`, `P8`."""
     found = _NUMBER.match((text or "").strip())

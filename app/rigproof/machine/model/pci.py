@@ -71,6 +71,9 @@ class PciDevice(Frozen):
     # "gone": it reads as all ones. "virtual": an SR-IOV share of another device.
     state: Literal["gone", "asleep", "virtual"] | None = None
     is_external: bool | None = None
+    # The firmware's number for the slot that holds it, and its name for the device (ACPI's _DSM).
+    physical_slot: Reported | None = None
+    firmware_label: Reported | None = None
 
     @property
     def pci_id(self) -> str | None:

@@ -8,6 +8,7 @@ import pynvml as nvml
 
 from rigproof.hardware.gpu import Gap
 from rigproof.hardware.sanity import is_sane
+from rigproof.machine.captures import values
 
 Handle = Any
 Query = Callable[[Handle], Any]
@@ -130,6 +131,7 @@ _VIRTUALIZATION = {0: "None", 1: "Pass-Through", 2: "VGPU", 3: "Host VGPU", 4: "
 DETAIL_QUERIES: dict[str, Query] = {
     "pci_id": _pci_id,
     "serial": nvml.nvmlDeviceGetSerial,
+    "vbios": lambda handle: values.identifier(nvml.nvmlDeviceGetVbiosVersion(handle)),
     "compute_capability": _compute_capability,
     "virtualization": lambda handle: _VIRTUALIZATION.get(
         nvml.nvmlDeviceGetVirtualizationMode(handle)

@@ -67,6 +67,7 @@ _FIELDS: dict[str, tuple[Callable[[str | None], Any], str]] = {
     "name": (values.words, "product name|product_name"),
     "uuid": (values.words, "gpu uuid|uuid"),
     "serial": (values.words, "serial number|serial"),
+    "vbios": (values.identifier, "vbios version|vbios_version"),
     "pci_id": (_pci_id, "device id|pci_device_id"),
     "virtualization": (values.words, "virtualization mode|virtualization_mode"),
     "is_partitioned": (_is_on, "mig mode/current|current_mig"),

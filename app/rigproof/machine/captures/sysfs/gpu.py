@@ -38,6 +38,8 @@ def read(tree: FileTree, folder: str, device: PciDevice) -> GpuDetail:
     fan_rpm, top_rpm = scaled(f"{hwmon}/fan1_input", 1), scaled(f"{hwmon}/fan1_max", 1)
     return gpu.replace(
         name=values.words(tree.text(f"{folder}/product_name")),
+        serial=values.identifier(tree.text(f"{folder}/serial_number")),
+        vbios=values.identifier(tree.text(f"{folder}/vbios_version")),
         load_percent=scaled(f"{folder}/gpu_busy_percent", 1),
         memory_used_gib=scaled(f"{folder}/mem_info_vram_used", 2**30),
         memory_total_gib=scaled(f"{folder}/mem_info_vram_total", 2**30),

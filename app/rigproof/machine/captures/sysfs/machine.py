@@ -36,6 +36,11 @@ def read_root(tree: FileTree, sys: str = "sys", proc: str = "proc") -> Machine:
         device.replace(vendor_id=pci.NVIDIA) if device.bus_id in driven else device
         for device in bus.pci
     ]
+    slots = sysfs_pci.physical_slots(tree, f"{sys}/bus/pci/slots")
+    listed = [
+        device.replace(physical_slot=slots[device.bus_id]) if device.bus_id in slots else device
+        for device in listed
+    ]
     is_whole = bool(listed) and all(device.device_id for device in listed)
     return merged(
         [

@@ -16,6 +16,7 @@ from rigproof.machine.model.pci import PciDevice
 _MEMORY, _PREFETCHABLE, _UNSET = 0x200, 0x2000, 0x2000_0000
 _RESOURCE = re.compile(r"^0x([0-9a-f]{1,16}) 0x([0-9a-f]{1,16}) 0x([0-9a-f]{1,16})", re.MULTILINE)
 _BARS = 6
+_MOST_SLOTS = 1000
 
 
 def address_of(tree: FileTree, folder: str) -> str | None:
@@ -57,6 +58,14 @@ def read(tree: FileTree, folder: str) -> PciDevice | None:
     return filled_in(device.replace(**_link(tree, folder)), configured)
 
 
+def physical_slots(tree: FileTree, slots: str) -> dict[str, str]:
+    """Each slot's name, by the address of the device in it."""
+    held = (
+        (tree.text(f"{slots}/{name}/address"), name) for name in tree.names(slots)[:_MOST_SLOTS]
+    )
+    return {address: name for device, name in held if (address := bus_id(f"{device}.0"))}
+
+
 def _link(tree: FileTree, folder: str) -> dict[str, Any]:
     lanes = values.lanes(tree.text(f"{folder}/current_link_width"))
     return {
@@ -81,6 +90,7 @@ def _placement(tree: FileTree, folder: str) -> dict[str, Any]:
         "has_unassigned_bar": any(not s or f & _UNSET for s, _, f in bars) if bars else None,
         "resizable_to_mib": 2 ** (max(steps) - 1) if steps else None,
         "is_external": tree.text(f"{folder}/removable") == "removable" or None,
+        "firmware_label": values.words(tree.text(f"{folder}/label")),
     }
 
 
