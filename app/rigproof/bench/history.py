@@ -9,7 +9,7 @@ from rigproof._released.old_runs import upgraded
 from rigproof.bench.run import Run
 from rigproof.core.errors import InputError
 from rigproof.core.storage.checksums import checksum
-from rigproof.core.storage.history_file import history_path, transaction
+from rigproof.core.storage.history_file import history_path, next_run_number, transaction
 from rigproof.core.storage.history_repair import (
     Row,
     SpoiltRowsError,
@@ -33,7 +33,9 @@ def save(run: Run, tell: Tell | None = None) -> int:
     def write(database: Connection) -> int:
         with transaction(database) as sql:
             statement = "INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?)"
-            return sql.execute(statement, [run.id, *row, checksum(*row)]).lastrowid or 0
+            number = run.id or next_run_number(sql)
+            sql.execute(statement, [number, *row, checksum(*row)])
+            return number
 
     return with_history(history_path(), write, tell)
 

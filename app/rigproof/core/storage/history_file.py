@@ -61,6 +61,21 @@ def checksums(database: "Database") -> None:
         database.execute(f"ALTER TABLE {table} ADD COLUMN checksum INTEGER")
 
 
+@FORMAT.migration
+def profiles(database: "Database") -> None:
+    database.execute(
+        "CREATE TABLE profiles (id INTEGER PRIMARY KEY, program TEXT NOT NULL, time REAL NOT NULL, "
+        "headline TEXT NOT NULL, profile TEXT NOT NULL, checksum INTEGER NOT NULL)"
+    )
+
+
+def next_run_number(sql: sqlite3.Connection) -> int:
+    """Within a transaction. A number names one benchmark run or one profile, never both."""
+    query = "SELECT max(id) FROM runs UNION ALL SELECT max(id) FROM profiles"
+    highest: int = max(number or 0 for [number] in sql.execute(query))
+    return highest + 1
+
+
 def machines_path(history: Path) -> Path:
     """The saved machines are in a file of their own as well, so that they outlast the history."""
     return history.with_name("machines.json")

@@ -14,7 +14,7 @@ from rigproof.core.storage.database import DamagedDatabaseError, file_id
 from rigproof.core.storage.history_events import add_event
 from rigproof.core.storage.history_file import FORMAT, history_at, machines_path, transaction
 from rigproof.core.storage.salvage import readable_rows, replace_damaged
-from rigproof.core.words import counted
+from rigproof.core.words import counted, listed
 
 Done = TypeVar("Done")
 Row = tuple[Any, ...]
@@ -29,6 +29,8 @@ class _Table(NamedTuple):
     types: tuple[type, ...]
     # The first that the checksum covers.
     summed_from: int = 0
+    # Whether release 0.1.0 had it, and so wrote rows without a checksum.
+    is_older_than_checksums: bool = True
 
 
 _READINGS = _Table((str, int, int, bytes))
@@ -39,6 +41,7 @@ _TABLES = {
     "minutes": _READINGS,
     "events": _Table((str, float, str, str)),
     "runs": _Table((int, str, float, str, str), summed_from=1),
+    "profiles": _Table((int, str, float, str, str), is_older_than_checksums=False),
 }
 
 
@@ -53,9 +56,9 @@ class SpoiltRowsError(DamagedDatabaseError):
 
 def is_intact(table: str, row: Row) -> bool:
     """Takes a whole row. One that release 0.1.0 wrote has no checksum."""
-    types, summed_from = _TABLES[table]
+    types, summed_from, is_older_than_checksums = _TABLES[table]
     if row[-1] is None:
-        return tuple(map(type, row[:-1])) == types
+        return is_older_than_checksums and tuple(map(type, row[:-1])) == types
     return bool(row[-1] == checksum(*row[summed_from:-1]))
 
 
@@ -87,7 +90,7 @@ def repair(path: Path, damaged_id: int, damage: DamagedDatabaseError) -> Finding
     def rebuild(draft: Path) -> None:
         FORMAT.refuse_newer(path)
         with history_at(draft) as database, transaction(database) as sql:
-            for table, (types, _) in _TABLES.items():
+            for table, (types, *_) in _TABLES.items():
                 layouts = {number for [number] in sql.execute("SELECT id FROM layouts")}
                 rows = (row for row in _sound_rows(path, table) if not is_spoilt(table, row))
                 counts[table] = sql.executemany(
@@ -102,14 +105,18 @@ def repair(path: Path, damaged_id: int, damage: DamagedDatabaseError) -> Finding
 
     if not (kept_as := replace_damaged(path, damaged_id, rebuild)):
         return None
+    kept = [
+        counted(counts["seconds"] + counts["minutes"], "reading"),
+        counted(counts["runs"], "benchmark run"),
+        *([counted(counts["profiles"], "profile")] if counts["profiles"] else []),
+        counted(counts["machines"], "saved machine"),
+    ]
     notice = Finding(
         id="host.history-damaged",
         severity=Severity.NOTE,
         title="The history was damaged",
         message="The history was damaged, and has been rebuilt with what could still be read: "
-        f"{counted(counts['seconds'] + counts['minutes'], 'reading')}, "
-        f"{counted(counts['runs'], 'benchmark run')} and "
-        f"{counted(counts['machines'], 'saved machine')}. The old one is {kept_as}.",
+        f"{listed(kept)}. The old one is {kept_as}.",
     )
     with history_at(path) as database, transaction(database) as sql:
         add_event(sql, THIS_MACHINE, time.time(), notice)
