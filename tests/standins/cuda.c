@@ -1,8 +1,9 @@
 /* A stand-in libcuda.so.1, after cuda.h.
  *
- * Device memory is host memory, bytes really move, and the kernels' own source really runs. As on a
- * GPU, queued work has not happened until it is waited for. Time is virtual: work moves its
- * stream's clock on by its size over the scenario's rate, however busy this computer is.
+ * Device memory is host memory, bytes really move, and the kernels' own source really runs: on all
+ * of a small buffer, and on the first tile of a large one or of heavy arithmetic. As on a GPU, queued
+ * work has not happened until it is waited for. Time is virtual: work moves its stream's clock on by
+ * its size over the scenario's rate, however busy this computer is.
  */
 #include <cuda.h>
 #include <math.h>
@@ -10,12 +11,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
+#include <unistd.h>
 
 #include "scenario.h"
 
 #define MAX_BLOCKS 2048
 #define MAX_PENDING 1024
 #define CALL_LATENCY_MS 0.005
+#define TILE_BYTES 4096
+#define LARGEST_RUN_WHOLE_BYTES (128 << 20)
 #define TRY(call)                                    \
     do {                                             \
         CUresult status_ = (call);                   \
@@ -35,24 +40,37 @@ static unsigned int work_item;
 #define BITS(x) ((union { float number; unsigned int bits; }){x}.bits)
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wunused-parameter"
-#include "kernels.c"
+#include "wmma.h"
+#include "tensor.c"
 #pragma GCC diagnostic pop
 
-/* `passes` is how many times it goes over its data; 0 is for one that arithmetic limits. */
+/* `passes` is how many times it goes over its data. One with a worksheet counts tiles on it. */
 #define KERNELS(X) \
-    X(copy_words, 2) X(add_words, 3) X(write_pattern, 1) X(check_pattern, 1) \
-    X(write_checksums, 0) X(check_checksums, 0)
-#define GRID(name, passes)                                                                  \
+    X(copy_words, .passes = 2) X(add_words, .passes = 3) X(write_pattern, .passes = 1) \
+    X(check_pattern, .passes = 1) X(write_checksums, .passes = 1, .has_checksums = true) \
+    X(check_checksums, .passes = 1, .has_checksums = true, .is_burn = true) \
+    X(check_fp32, .has_sheet = true, .fp32_flop = 2.0 * TILE_ITEMS * CHAINS * CHURNS_A_ROUND) \
+    X(check_fp16, .has_sheet = true, .has_products = true) \
+    X(check_bf16, .has_sheet = true, .has_products = true, .is_bf16 = true) \
+    X(check_everything, .passes = 1, .has_checksums = true, .has_sheet = true, .has_products = true, \
+      .is_burn = true)
+#define GRID(name, ...)                                                                     \
     static void name##_grid(void *a, void *b, unsigned int items, unsigned int seed,        \
                             unsigned int threads) {                                         \
         for (work_item = 0; work_item < threads; work_item++) name(a, b, items, seed);      \
     }
 KERNELS(GRID)
-#define FUNCTION(name, passes) {#name, name##_grid, passes},
+#define FUNCTION(kernel, ...) {.name = #kernel, .grid = kernel##_grid, __VA_ARGS__},
 static struct CUfunc_st {
     const char *name;
     void (*grid)(void *, void *, unsigned int, unsigned int, unsigned int);
     int passes;
+    /* For a round of a tile. */
+    double fp32_flop;
+    bool has_checksums, has_sheet, has_products, is_bf16, is_burn;
+    /* The last tile that it worked, and how many of its answers were wrong. */
+    uint64_t problem_hash;
+    unsigned int wrong;
 } functions[] = {KERNELS(FUNCTION)};
 
 struct CUmod_st {
@@ -78,11 +96,13 @@ struct work {
     CUfunction function;
     unsigned int seed, threads;
     CUevent event;
+    /* When a burn's kernel ends by the wall's clock. Other work keeps nobody waiting. */
+    double due_ms;
 };
 
 struct CUstream_st {
     CUcontext context;
-    double clock_ms;
+    double clock_ms, due_ms;
     int pending_count;
     struct work pending[MAX_PENDING];
     CUstream older;
@@ -113,6 +133,8 @@ bool standin_has_copied[MAX_GPUS];
 static int gpu_of(CUdevice device) {
     return is(driver_setting("cuda_order"), "reversed") ? gpu_count() - 1 - device : device;
 }
+
+static double capability(int gpu) { return number_or(gpu_setting(gpu, "compute_capability"), 8.6); }
 
 static CUresult check_device(CUdevice device, const void *out) {
     if (!is_initialised) return CUDA_ERROR_NOT_INITIALIZED;
@@ -187,6 +209,7 @@ CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev) 
     TRY(check_device(dev, pi));
     if (attrib <= 0 || attrib >= CU_DEVICE_ATTRIBUTE_MAX) return CUDA_ERROR_INVALID_VALUE;
     *pi = attrib == CU_DEVICE_ATTRIBUTE_INTEGRATED && is(gpu_setting(gpu_of(dev), "integrated"), "yes");
+    if (attrib == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) *pi = capability(gpu_of(dev));
     if (attrib == CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)
         *pi = number_or(gpu_setting(gpu_of(dev), "cache_mib"), 0) * 1024 * 1024;
     return CUDA_SUCCESS;
@@ -221,7 +244,7 @@ static struct block *block_holding(const void *start, size_t bytes, CUcontext co
 static CUresult allocate(void **start, size_t bytes, CUcontext context) {
     if (!start || !bytes) return CUDA_ERROR_INVALID_VALUE;
     for (struct block *block = blocks; block < blocks + MAX_BLOCKS; block++)
-        if (!block->start && (*start = malloc(bytes))) {
+        if (!block->start && (*start = aligned_alloc(256, (bytes + 255) / 256 * 256))) {
             *block = (struct block){*start, bytes, context};
             if (context) context->allocated_bytes += bytes;
             return CUDA_SUCCESS;
@@ -277,20 +300,60 @@ CUresult cuMemFreeHost(void *p) { return release(p, NULL); }
 
 /* Streams and events */
 
-static CUresult carry_out(const struct work *work) {
+static double now_ms(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1e3 + now.tv_nsec / 1e6;
+}
+
+static uint64_t hash_of(const void *start, size_t bytes, uint64_t hash) {
+    for (size_t i = 0; i < bytes / 8; i++) hash = (hash ^ ((const uint64_t *)start)[i]) * 0x100000001B3 + (hash >> 32);
+    return hash;
+}
+
+/* Every tile works the same problem, so one is run, and only when the problem has changed. */
+static void work_sheet(const struct work *work, const char *fault) {
+    CUfunction function = work->function;
+    unsigned int *counts = (unsigned int *)work->to, before[2] = {counts[0], counts[1]};
+    unsigned int tiles = work->threads / TILE_ITEMS;
+    size_t sheet_bytes = block_holding(work->to, 1, &contexts[work->gpu])->bytes;
+    uint64_t hash = hash_of(work->to + 16, sheet_bytes - 16, work->seed);
+    if (function->has_checksums) hash = hash_of(work->from, TILE_BYTES, hash);
+    if (hash != function->problem_hash) {
+        operands_are_bf16 = function->is_bf16;
+        function->grid(work->to, work->from, TILE_ITEMS, work->seed, TILE_ITEMS);
+        function->problem_hash = hash, function->wrong = counts[0] - before[0] + (counts[1] != before[1] + 1);
+    }
+    counts[0] = before[0] + tiles * function->wrong + (is(fault, "wrong") || (is(fault, "bit-flip") && tiles > 1));
+    counts[1] = before[1] + tiles;
+}
+
+static void work_kernel(const struct work *work, const char *fault) {
+    CUfunction function = work->function;
+    usleep(1000 * fmax(work->due_ms - now_ms(), 0));
+    if (function->has_sheet) return work_sheet(work, fault);
+    bool is_sampled = function->has_checksums || work->bytes > LARGEST_RUN_WHOLE_BYTES;
+    size_t bytes = is_sampled && work->bytes > TILE_BYTES ? TILE_BYTES : work->bytes;
+    function->grid(work->to, work->from, bytes / 16, work->seed, is_sampled ? TILE_ITEMS : work->threads);
+    bool is_checking = strstr(function->name, "check_") == function->name;
+    if (is(fault, "wrong") || (is(fault, "bit-flip") && work->bytes > TILE_BYTES))
+        (is_checking ? work->from : work->to)[bytes / 2] ^= 0x10;
+}
+
+/* A copy that only repeats the one before it would change nothing. */
+static CUresult carry_out(const struct work *work, const struct work *before) {
     const char *fault = survive(work->gpu, work->fault_key);
     if (is(fault, "error")) return CUDA_ERROR_LAUNCH_FAILED;
     if (is(fault, "dropped")) return CUDA_SUCCESS;
-    if (is(fault, "zeros") && !work->function) {
-        memset(work->to, 0, work->bytes);
+    if (work->function) return work_kernel(work, fault), CUDA_SUCCESS;
+    if (before && !before->function && before->to == work->to && before->from == work->from &&
+        before->bytes == work->bytes)
         return CUDA_SUCCESS;
-    }
-    bool is_checking = work->function && strstr(work->function->name, "check_") == work->function->name;
-    if (work->function)
-        work->function->grid(work->to, work->from, work->bytes / 16, work->seed, work->threads);
+    if (is(fault, "zeros"))
+        memset(work->to, 0, work->bytes);
     else
         memcpy(work->to, work->from, work->bytes);
-    if (is(fault, "bit-flip")) (is_checking ? work->from : work->to)[work->bytes / 2] ^= 0x10;
+    if (is(fault, "bit-flip")) work->to[work->bytes / 2] ^= 0x10;
     return CUDA_SUCCESS;
 }
 
@@ -303,7 +366,7 @@ static CUresult drain(CUstream stream, CUevent until) {
         if (work->event)
             work->event->time_ms = stream->clock_ms, work->event->has_happened = true;
         else if (status == CUDA_SUCCESS)
-            status = carry_out(work);
+            status = carry_out(work, done > 1 ? work - 1 : NULL);
     }
     stream->pending_count -= done;
     memmove(stream->pending, stream->pending + done, stream->pending_count * sizeof(struct work));
@@ -418,7 +481,10 @@ CUresult cuMemcpyPeerAsync(CUdeviceptr dstDevice, CUcontext dstContext, CUdevice
 CUresult cuModuleLoadData(CUmodule *module, const void *image) {
     TRY(check_context());
     if (!module || !image) return CUDA_ERROR_INVALID_VALUE;
-    if (!strstr(image, ".version ") || !strstr(image, ".target ")) return CUDA_ERROR_INVALID_PTX;
+    if (!strstr(image, ".version ") || !strstr(image, ".target sm_")) return CUDA_ERROR_INVALID_PTX;
+    if (is(gpu_setting(current->gpu, "kernel_fault"), "refused") ||
+        atoi(strstr(image, ".target sm_") + strlen(".target sm_")) > 10 * capability(current->gpu))
+        return CUDA_ERROR_INVALID_PTX;
     *module = malloc(sizeof **module);
     (*module)->ptx = strdup(image);
     return CUDA_SUCCESS;
@@ -434,6 +500,22 @@ CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
     return CUDA_ERROR_NOT_FOUND;
 }
 
+/* VRAM, the FP32 units and the tensor cores work side by side, and the slowest sets the pace. */
+static double kernel_ms(const struct work *launch) {
+    CUfunction f = launch->function;
+    int gpu = launch->gpu;
+    double rounds = (double)launch->seed * launch->bytes / TILE_BYTES;
+    double fp32_flop = f->fp32_flop * rounds + f->has_checksums * 2.0 * BURN_ROUNDS * launch->bytes;
+    double tensor_flop = f->has_products * rounds * (TILE_ITEMS / 32) * 2 * PRODUCTS * 2 * 16 * 16 * 16;
+    double gflops = number_or(gpu_setting(gpu, "gflops"), 1);
+    double tensor_gflops = number_or(gpu_setting(gpu, "tensor_gflops"), 2 * gflops);
+    /* A cap costs little at first, and then more and more. */
+    double usual_w = number_or(gpu_setting(gpu, "default_power_limit_w"), 1);
+    double speed = 1 - 1.6 * pow(fmax(1 - written(gpu, "cap", usual_w) / usual_w, 0), 2.5);
+    double memory_ns = (double)f->passes * launch->bytes / number_or(gpu_setting(gpu, "memory_gb_s"), 1);
+    return fmax(memory_ns, fmax(fp32_flop / gflops, tensor_flop / tensor_gflops) / speed) / 1e6;
+}
+
 CUresult cuLaunchKernel(CUfunction f, unsigned int gridDimX, unsigned int gridDimY, unsigned int gridDimZ,
                         unsigned int blockDimX, unsigned int blockDimY, unsigned int blockDimZ,
                         unsigned int sharedMemBytes, CUstream hStream, void **kernelParams, void **extra) {
@@ -445,14 +527,12 @@ CUresult cuLaunchKernel(CUfunction f, unsigned int gridDimX, unsigned int gridDi
     struct work launch = {*(char **)kernelParams[0], *(char **)kernelParams[1],
                           16 * (size_t)*(unsigned int *)kernelParams[2], current->gpu, "kernel_fault",
                           .function = f, .seed = *(unsigned int *)kernelParams[3], .threads = gridDimX * blockDimX};
-    if (!block_holding(launch.to, 16, current) || !block_holding(launch.from, launch.bytes, current))
+    if (!block_holding(launch.to, 16, current) || !block_holding(launch.from, f->passes ? launch.bytes : 16, current))
         return CUDA_ERROR_ILLEGAL_ADDRESS;
     standin_has_copied[launch.gpu] = true;
-    if (f->passes) return enqueue(hStream, paced(launch, "memory_gb_s", (double)f->passes * launch.bytes));
-    /* A cap costs little at first, and then more and more. */
-    double usual_w = number_or(gpu_setting(launch.gpu, "default_power_limit_w"), 1);
-    double speed = 1 - 1.6 * pow(fmax(1 - written(launch.gpu, "cap", usual_w) / usual_w, 0), 2.5);
-    return enqueue(hStream, paced(launch, "gflops", 2.0 * BURN_ROUNDS * launch.bytes / speed));
+    launch.duration_ms = CALL_LATENCY_MS + kernel_ms(&launch);
+    if (f->is_burn) launch.due_ms = hStream->due_ms = fmax(hStream->due_ms, now_ms()) + launch.duration_ms;
+    return enqueue(hStream, launch);
 }
 
 /* Peer access */

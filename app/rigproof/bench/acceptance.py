@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from rigproof.bench.results import BenchDevice, Result, Verdict
 from rigproof.bench.suite import ACCEPTED_BURN_MINUTES
 from rigproof.core.findings import Finding, Severity, problems, tally
-from rigproof.core.words import counted, listed, time_span
+from rigproof.core.words import counted, duration, listed
 from rigproof.machine.analysis.whereabouts import Whereabouts
 
 if TYPE_CHECKING:
@@ -138,7 +138,7 @@ def _gaps(run: "Run") -> list[str]:
 
 def _shortening(run: "Run") -> str:
     return (
-        f"the burn-in was set to {time_span(60 * run.options.burn_minutes)}, and acceptance needs "
+        f"the burn-in was set to {duration(60 * run.options.burn_minutes)}, and acceptance needs "
         f"{ACCEPTED_BURN_MINUTES} minutes"
     )
 
@@ -165,7 +165,7 @@ def acceptance_headline(run: "Run") -> str:
     proved = counted(len(cards), "GPU")
     if run.options.only_gpus:
         proved = f"only {listed(card.name for card in cards)}"
-    return f"Accepted: {proved}, after {time_span(60 * run.options.burn_minutes)} at full load"
+    return f"Accepted: {proved}, after {duration(60 * run.options.burn_minutes)} at full load"
 
 
 def refusal(run: "Run") -> Finding | None:

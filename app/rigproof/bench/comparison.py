@@ -11,6 +11,7 @@ from rigproof.core.findings import Finding, Severity
 # The fall that is beyond each one's normal wander. The others depend on too much else to judge.
 _WORRYING_FALL = {
     **dict.fromkeys(("h2d_pinned", "d2h_pinned", "memory_bandwidth", "speed"), 0.1),
+    **dict.fromkeys(("fp32_tflops", "fp16_tflops", "bf16_tflops"), 0.15),
     **dict.fromkeys(("p2p_on", "busbw", "nccl_busbw", "rdma_write"), 0.15),
     **dict.fromkeys(("p2p_off", "tcp_send", "tcp_receive"), 0.2),
     "sequential_read": 0.35,

@@ -1,7 +1,11 @@
 """What the Check snapshot and the plan lead one to expect of the tests."""
 
+from collections.abc import Sequence
+
+from rigproof.catalog.parts import Gpu
 from rigproof.core.findings import Severity
 from rigproof.core.model import Frozen
+from rigproof.hardware.gpu import GpuIdentity
 from rigproof.hardware.gpu_detail import GpuDetail
 from rigproof.hardware.pcie import Link, link_of, lowest
 from rigproof.machine.analysis.cards import Card
@@ -23,6 +27,8 @@ class Expectation(Frozen):
     # What it should get from its slot, and the narrowest that it has on its way to the CPU.
     link: Link | None = None
     route_link: Link | None = None
+    # The same, if nothing were wrong with its own.
+    sound_route_link: Link | None = None
     lanes: int | None = None
     is_for_monitors: bool = False
     is_through_chipset: bool = False
@@ -33,11 +39,15 @@ class Expectation(Frozen):
     bandwidth_gb_s: float | None = None
     faster_editions_gb_s: tuple[float, ...] = ()
     is_laptop: bool = False
+    # Of that edition too, where it is known.
+    spec: Gpu | None = None
     has_peer_to_peer: bool | None = None
 
 
 class Expectations(Frozen):
     cards: tuple[Expectation, ...] = ()
+    # As `Options` has them.
+    only_gpus: tuple[str, ...] = ()
     is_virtual: bool = False
     # What Check has found that could upset P2P.
     against_peers: str = ""
@@ -45,6 +55,9 @@ class Expectations(Frozen):
     gradient_bytes: float | None = None
     computing_s: float | None = None
     disk_mb_s: float | None = None
+
+    def includes(self, gpu: GpuIdentity) -> bool:
+        return not self.only_gpus or any(map(gpu.is_called, self.only_gpus))
 
 
 def expectations_of(diagnosis: Diagnosis, build: Build | None) -> Expectations:
@@ -89,11 +102,16 @@ def _expectation(card: Card, diagnosis: Diagnosis) -> Expectation:
         in_slot = card.slot.best_lanes if card.slot else None
         lanes = lowest(card.own_lanes, card.gpu.max_pcie_lanes, in_slot)
     has_real_link = not (card.is_on_chip or card.is_virtual_share or card.is_external)
-    ratings_gb_s = _bandwidths_gb_s(card, diagnosis)
+    link = link_of(card.best_gen, lanes) if has_real_link else None
+    uplinks = [hop.busy_link for hop in card.route.uplinks] if card.route else []
+    editions = _editions(card, diagnosis)
+    ratings_gb_s = _bandwidths_gb_s(editions)
     return Expectation(
         gpu=card.gpu,
         device=card.device,
-        link=link_of(card.best_gen, lanes) if has_real_link else None,
+        link=link,
+        sound_route_link=link and narrowest([link, *filter(None, uplinks)]),
+        spec=min(editions, key=lambda edition: edition.fp32_tflops or 0, default=None),
         route_link=card.link if has_real_link else None,
         lanes=card.lanes,
         is_for_monitors=card not in diagnosis.exam.compute_cards,
@@ -107,10 +125,18 @@ def _expectation(card: Card, diagnosis: Diagnosis) -> Expectation:
     )
 
 
-def _bandwidths_gb_s(card: Card, diagnosis: Diagnosis) -> list[float]:
-    """Slowest first. A share of a card has a share of its bandwidth, which is not known."""
-    if card.gpu.is_partitioned or card.is_virtual_share:
-        return []
-    editions = listed_gpus(card.gpu, diagnosis.exam.catalog)
+def narrowest(links: Sequence[Link | None]) -> Link | None:
+    """None unless all are known."""
+    return min(filter(None, links), key=lambda link: link.rate_gb_s) if all(links) else None
+
+
+def _editions(card: Card, diagnosis: Diagnosis) -> Sequence[Gpu]:
+    """A share of a card has a share of its ratings, which is not known."""
+    is_share = card.gpu.is_partitioned or card.is_virtual_share
+    return [] if is_share else listed_gpus(card.gpu, diagnosis.exam.catalog)
+
+
+def _bandwidths_gb_s(editions: Sequence[Gpu]) -> list[float]:
+    """Slowest first."""
     rates_gb_s = {edition.bandwidth_gb_s for edition in editions}
     return sorted(filter(None, rates_gb_s)) if all(rates_gb_s) else []

@@ -8,10 +8,12 @@ from rigproof.bench.run import Run
 from rigproof.core.findings import Finding, TuneAction
 from rigproof.core.json_mapping import JsonObject, Schema
 from rigproof.core.json_schemas import FINDING
+from rigproof.machine.analysis.whereabouts import Whereabouts
 from rigproof.machine.model.snapshot import MACHINE
 
 OPTIONS = Schema(
-    Options, "backend copy_mib burn_minutes data_dir step_ms batch gpus workers pass_s deadline_s"
+    Options,
+    "backend only_gpus copy_mib burn_minutes data_dir step_ms batch gpus workers pass_s deadline_s",
 )
 SPAN = Schema(Span, "low high")
 RESULT = Schema(
@@ -21,9 +23,12 @@ RESULT = Schema(
     expected=SPAN,
 )
 CURVE = Schema(Curve, "test y_title x_title label gpu points")
+CARD = Schema(Whereabouts, "subject index model uuid serial vbios link slot")
 RUN = Schema(
     Run,
-    "id unix_time_s host options results curves findings cancelled accepted_machine",
+    """id unix_time_s host options results curves findings cancelled accepted_machine cards
+    accepted=is_accepted""",
+    cards=CARD,
     options=OPTIONS,
     results=RESULT,
     curves=CURVE,

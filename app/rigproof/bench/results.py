@@ -116,6 +116,10 @@ class Result(Frozen):
         )
 
     @property
+    def title(self) -> str:
+        return METRIC_TITLES.get(self.metric, self.metric)
+
+    @property
     def is_of_a_pair(self) -> bool:
         return len(self.devices) == 2 and self.subject != ALL
 
@@ -145,6 +149,8 @@ class Result(Frozen):
         if self.unit == "fraction":
             return f"{100 * number:.0f}"
         is_whole = number >= 100 or self.unit in ("", "°C", "s") or not number
+        if 0 < number < 0.01 and not is_whole:
+            return f"{number:.1g}" if number >= 1e-4 else "under 0.0001"
         return f"{number:,.{0 if is_whole else 1 if number >= 1 else 2}f}"
 
     @property
@@ -197,8 +203,8 @@ METRIC_TITLES = {
     "memory_bandwidth": "VRAM bandwidth",
     "memory_tested": "VRAM tested",
     "fp32_tflops": "FP32",
-    "fp16_tflops": "FP16, tensor cores",
-    "bf16_tflops": "BF16, tensor cores",
+    "fp16_tflops": "Tensor FP16",
+    "bf16_tflops": "Tensor BF16",
     "algbw": "algbw (not NCCL)",
     "busbw": "busbw (not NCCL)",
     "nccl_busbw": "busbw (NCCL)",

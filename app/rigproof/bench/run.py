@@ -61,6 +61,10 @@ class Run(Frozen):
         return self.accepted_machine is not None
 
     @property
+    def is_accepted(self) -> bool:
+        return is_accepted(self)
+
+    @property
     def faults(self) -> list[Finding]:
         """Its errors and warnings, but for the one that only sums them up."""
         return [each for each in self.findings if each.is_alarm and each.id != NOT_ACCEPTED]
@@ -69,7 +73,7 @@ class Run(Frozen):
     def severity(self) -> Severity | None:
         if (worst := worst_severity(self.findings)) in _ALARMS:
             return worst
-        has_gaps = self.is_acceptance and not is_accepted(self)
+        has_gaps = self.is_acceptance and not self.is_accepted
         has_passes = any(result.verdict is Verdict.PASS for result in self.results)
         return Severity.UNKNOWN if self.cancelled or has_gaps or not has_passes else None
 

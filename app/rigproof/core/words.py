@@ -28,12 +28,11 @@ def watts(power_w: float) -> str:
     return f"{power_w:,.0f} W"
 
 
-def time_span(seconds: float) -> str:
-    """`40 seconds`, `10 minutes`, `1.5 hours`."""
-    spans = ((5400, 3600, "hour"), (60, 60, "minute"), (0, 1, "second"))
-    unit_s, unit = next((unit_s, unit) for least_s, unit_s, unit in spans if seconds >= least_s)
-    amount = round(seconds / unit_s, 1)
-    return f"{amount:g} {unit}{'' if amount == 1 else 's'}"
+def duration(seconds: float) -> str:
+    for unit, length_s in (("day", 86_400), ("hour", 3600), ("minute", 60)):
+        if seconds >= 2 * length_s:
+            return counted(round(seconds / length_s), unit)
+    return counted(round(seconds), "second")
 
 
 def one_line(text: str) -> str:

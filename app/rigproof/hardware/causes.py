@@ -18,7 +18,10 @@ class RootCause(NamedTuple):
 
 _SLOW_SUMS = "bench.slow-allreduce bench.slow-nccl"
 _SLOW_COPIES = f"bench.slow-transfer bench.slow-staging bench.slow-peer {_SLOW_SUMS}"
-_ODD_CARD = "throttle.slower-than-twins bench.odd-card bench.slow-memory bench.regression"
+_ODD_CARD = (
+    "throttle.slower-than-twins bench.slow-compute bench.slowed-down bench.odd-card "
+    "bench.slow-memory bench.regression"
+)
 
 # A finding joins the first that takes it.
 ROOT_CAUSES = (
@@ -51,6 +54,8 @@ ROOT_CAUSES = (
         _ODD_CARD,
     ),
     RootCause("power-limit", "throttle.power-limit", _ODD_CARD),
+    RootCause("slow-card", "bench.slow-compute", _ODD_CARD),
+    RootCause("slow-link", "bench.slow-transfer", f"{_SLOW_COPIES} bench.regression"),
     RootCause("vram", "errors.memory", "errors.needs-reset bench.corrupt"),
     RootCause("ram", "plan.memory", "host.too-little-memory host.unbalanced-memory"),
     RootCause("ram-full", "host.memory-full", "host.swapping"),
@@ -90,7 +95,7 @@ def _gathered(
         if findings[place].id in signs:
             groups.setdefault(findings[place].subjects, []).append(place)
     for place in loose:
-        if findings[place].id in effects:
+        if findings[place].id in effects and findings[place].id not in signs:
             # One that names no part is about the whole machine.
             named = set(findings[place].subjects)
             if sharing := [key for key in groups if named & set(key) or not named]:

@@ -5,7 +5,7 @@ from typing import Self
 
 from rigproof.core.model import Frozen
 from rigproof.core.words import Reported
-from rigproof.hardware.pcie import BusId, Link, link_of
+from rigproof.hardware.pcie import BusId, Link, bus_id, link_of
 
 
 class Gap(StrEnum):
@@ -56,6 +56,10 @@ class GpuIdentity(Frozen):
     @property
     def short_model(self) -> str:
         return self.model.replace("GeForce ", "")
+
+    def is_called(self, name: str) -> bool:
+        """By its number, bus id or UUID."""
+        return name in (str(self.index), self.key) or (bus_id(name) or "") == self.bus_id
 
     def identity(self) -> dict[str, object]:
         return {name: getattr(self, name) for name in _IDENTITY_FIELDS}

@@ -47,6 +47,11 @@ def cost_in_words(link: Link | None, better: Link | None) -> str:
         return ""
     rates = f" That is {link.rate_gb_s:.1f} GB/s in place of {better.rate_gb_s:.1f}"
     if link.rate_gb_s >= AMPLE_LINK.rate_gb_s:
+        if (times := round(better.rate_gb_s / link.rate_gb_s)) > 2:
+            return (
+                f"{rates}: models load more slowly, and cards that train together take up to "
+                f"{times} times as long to exchange their gradients."
+            )
         return f"{rates}: models load more slowly, and training loses a few percent at most."
     if link.rate_gb_s >= ADEQUATE_LINK.rate_gb_s:
         return f"{rates}: a few percent for a job of its own, and more when cards train together."

@@ -3,7 +3,9 @@
  * scripts/build_ptx.py makes fp16.ptx and bf16.ptx from this. It uses PTX's wmma instructions,
  * which hide how a matrix is spread over a warp, and so are the same from Volta to Blackwell.
  */
+#if defined(__CUDACC__)
 #define HELPERS_ONLY
+#endif
 #include "kernels.c"
 
 #if defined(__CUDACC__)
@@ -70,9 +72,10 @@ HELPER void check_products(GLOBAL uint4 *sheet, unsigned int rounds) {
 }
 
 /* A warp's threads must all take part, so these are launched in whole tiles. */
-#if defined(BF16)
+#if defined(BF16) || !defined(__CUDACC__)
 KERNEL(check_bf16) { check_products(target, seed); }
-#else
+#endif
+#if !defined(BF16)
 KERNEL(check_fp16) { check_products(target, seed); }
 
 /* The burn-in: VRAM, the FP32 units and the tensor cores at once. */

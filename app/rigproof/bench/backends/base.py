@@ -36,6 +36,9 @@ class Kernel(StrEnum):
     CHECK_EVERYTHING = "check_everything"
 
 
+TENSOR_KERNELS = (Kernel.CHECK_FP16, Kernel.CHECK_BF16, Kernel.CHECK_EVERYTHING)
+
+
 class UnavailableError(RigproofError):
     """The test cannot run here. That is not a failure."""
 
@@ -54,6 +57,10 @@ class OutOfMemoryError(DeviceError):
 
 class PinningRefusedError(OutOfMemoryError):
     pass
+
+
+class KernelRefusedError(DeviceError):
+    """The driver cannot compile a kernel, which says nothing of the card."""
 
 
 class DeviceBusyError(DeviceError):

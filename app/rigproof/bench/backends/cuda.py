@@ -19,6 +19,7 @@ from rigproof.bench.backends.base import (
     DeviceBusyError,
     DeviceError,
     Kernel,
+    KernelRefusedError,
     OutOfMemoryError,
     PinningRefusedError,
     Stopwatch,
@@ -47,6 +48,10 @@ _PLAIN_MODULE = ("kernels.ptx", 0)
 _ERRORS = {
     _Status.CUDA_ERROR_OUT_OF_MEMORY: OutOfMemoryError,
     _Status.CUDA_ERROR_DEVICE_UNAVAILABLE: DeviceBusyError,
+    _Status.CUDA_ERROR_INVALID_PTX: KernelRefusedError,
+    _Status.CUDA_ERROR_JIT_COMPILER_NOT_FOUND: KernelRefusedError,
+    _Status.CUDA_ERROR_NO_BINARY_FOR_GPU: KernelRefusedError,
+    _Status.CUDA_ERROR_UNSUPPORTED_PTX_VERSION: KernelRefusedError,
 }
 
 

@@ -16,9 +16,11 @@ import numpy as np
 from rigproof.bench.backends.base import (
     GROUP_ITEMS,
     ITEM_BYTES,
+    TENSOR_KERNELS,
     Buffer,
     DeviceError,
     Kernel,
+    KernelRefusedError,
     OutOfMemoryError,
     PinningRefusedError,
     Stopwatch,
@@ -39,6 +41,7 @@ _NO_ROOM = (
     cl.status_code.OUT_OF_HOST_MEMORY,
     cl.status_code.INVALID_BUFFER_SIZE,
 )
+_NO_BUILD = cl.status_code.BUILD_PROGRAM_FAILURE
 _DEVICE_PCI_BUS_INFO_KHR = 0x410F
 
 
@@ -85,7 +88,8 @@ def _explained(no_room: type[DeviceError] = OutOfMemoryError) -> Iterator[None]:
     try:
         yield
     except cl.Error as failure:
-        failure_kind = no_room if failure.code in _NO_ROOM else DeviceError
+        kinds = dict.fromkeys(_NO_ROOM, no_room) | {_NO_BUILD: KernelRefusedError}
+        failure_kind = kinds.get(failure.code, DeviceError)
         raise failure_kind(str(failure).partition("\n")[0]) from None
 
 
@@ -105,7 +109,7 @@ class OpenClDevice:
         self._staging: Words = np.empty(0, np.uint32)
 
     def can_run(self, kernel: Kernel) -> bool:
-        return kernel in self._kernels
+        return kernel not in TENSOR_KERNELS
 
     def free_bytes(self) -> int | None:
         """OpenCL has no way to ask."""

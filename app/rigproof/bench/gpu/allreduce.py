@@ -7,17 +7,15 @@ from functools import partial, reduce
 import numpy as np
 
 from rigproof.bench.backends.base import ITEM_BYTES, DeviceError, Kernel, UnavailableError
-from rigproof.bench.expectations import Expectations
+from rigproof.bench.expectations import narrowest
 from rigproof.bench.gpu import copies, nccl, nccl_grading
 from rigproof.bench.gpu.cards import BenchCard, caveats, open_cards
 from rigproof.bench.gpu.patterns import damage, pattern
-from rigproof.bench.grading import RING, graded, shortfall
-from rigproof.bench.results import ALL, Event, Progress, Result, Verdict
+from rigproof.bench.gpu.ring_grading import judged_ring
+from rigproof.bench.results import ALL, Event, Progress, Result
 from rigproof.bench.runner import crash_marker
 from rigproof.bench.runner.protocol import BenchRequest
-from rigproof.core.findings import Severity
 from rigproof.hardware.gpu_to_gpu import BIOS_FIX
-from rigproof.hardware.pcie import Link
 
 _MOST_BYTES = 128 * 2**20
 
@@ -54,50 +52,18 @@ def run(request: BenchRequest) -> Iterator[Event]:
         yield from copies.refused(bus, failure)
         return
     summed = bus.replace(metric="algbw").measured(rates_gb_s)
-    yield summed.replace(detail=_meaning(summed, request.outlook))
     bus = bus.measured([rate * 2 * (len(cards) - 1) / len(cards) for rate in rates_gb_s])
     ring_gb_s = bus.value or 0
-    yield (bus := _graded(bus, cards))
-    if bus.verdict is Verdict.SLOW:
-        message = f"A ring of {label} carries {shortfall(bus)}. {request.outlook.against_peers}"
-        yield bus.finding(
-            "slow-allreduce",
-            Severity.WARNING,
-            message.strip(),
-            "Run the P2P test.",
-            title=f"All-reduce carries only {bus.value_in_words}",
-        )
+    yield from judged_ring(
+        bus, summed, dict(zip(cards, ring.hops_gb_s(), strict=True)), request.outlook
+    )
     if nccl.is_installed() and cards[0].device.identity.uuid and not request.avoids_peer_access:
         yield (step := step.replace(fraction=0.5, doing="running NCCL's own test"))
         crash_marker.leave(step)
-        floor = nccl_grading.within_a_machine(_narrowest_link(cards), len(cards), ring_gb_s)
+        link = narrowest([card.expected.route_link for card in cards])
+        floor = nccl_grading.within_a_machine(link, len(cards), ring_gb_s)
         measured = nccl.on_this_machine(bus, len(cards), BIOS_FIX)
         yield from nccl_grading.held_to(floor, measured, is_busy=any(c.is_busy for c in cards))
-
-
-def _narrowest_link(cards: Sequence[BenchCard]) -> Link | None:
-    links = [card.expected.route_link for card in cards]
-    return min(filter(None, links), key=lambda each: each.rate_gb_s) if all(links) else None
-
-
-def _graded(bus: Result, cards: Sequence[BenchCard]) -> Result:
-    link = _narrowest_link(cards)
-    if link and (bus.value or 0) <= link.rate_gb_s:
-        return graded(bus, RING, link.rate_gb_s, str(link), is_busy=any(c.is_busy for c in cards))
-    return bus.replace(detail="The sums were right. No PCIe link limits this, so it is not graded.")
-
-
-def _meaning(summed: Result, expectations: Expectations) -> str:
-    assert summed.value
-    if not (expectations.gradient_bytes and expectations.computing_s):
-        return f"Each gigabyte of gradients takes {1000 / summed.value:,.0f} ms to exchange."
-    gradient_bytes, computing_s = expectations.gradient_bytes, expectations.computing_s
-    exchange_s = gradient_bytes / summed.value / 1e9
-    return (
-        f"The plan's {gradient_bytes / 1e6:,.0f} MB gradient takes "
-        f"{1000 * exchange_s:,.0f} ms, beside an estimated {1000 * computing_s:,.0f} ms of "
-        f"computing: at most {exchange_s / (exchange_s + computing_s):.0%} of each step."
-    )
 
 
 class _Ring:
@@ -107,6 +73,7 @@ class _Ring:
         self._devices, count = [card.device for card in cards], len(cards)
         self._chunk_bytes = size_bytes // count // ITEM_BYTES * ITEM_BYTES
         self.size_bytes = count * self._chunk_bytes
+        self._sends_s: list[list[float]] = []
         # The last of each GPU's is where a chunk arrives to be added.
         self._chunks = [
             [stack.enter_context(device.buffer(self._chunk_bytes)) for _ in range(count + 1)]
@@ -138,6 +105,10 @@ class _Ring:
                     return wrong
         return None
 
+    def hops_gb_s(self) -> list[float]:
+        """From each GPU to the next, while all were sending."""
+        return [self._chunk_bytes / s / 1e9 for s in np.median(self._sends_s, axis=0).tolist()]
+
     def sum_s(self) -> float:
         """Once round to add the chunks up, and once more to hand the sums out."""
         count, size_bytes, total_s = len(self._devices), self._chunk_bytes, 0.0
@@ -152,6 +123,7 @@ class _Ring:
                 )
                 add = partial(peer.launch, Kernel.ADD, theirs[number], arrival, size_bytes)
                 adds.append((peer, add))
-            total_s += max(copies.seconds_at_once(sends))
+            self._sends_s.append(copies.seconds_at_once(sends))
+            total_s += max(self._sends_s[-1])
             total_s += max(copies.seconds_at_once(adds)) if is_adding else 0
         return total_s

@@ -1,17 +1,19 @@
 """The devices under test, each with its sensors and with what is expected of it."""
 
 import os
+import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from rigproof.bench.backends.base import Device
+from rigproof.bench.backends.base import Device, Kernel, UnavailableError
 from rigproof.bench.backends.selection import open_devices
 from rigproof.bench.expectations import Expectation, Expectations
 from rigproof.bench.results import BenchDevice, Progress, Result
 from rigproof.core.findings import Finding, Severity
+from rigproof.core.words import listed, quoted
 from rigproof.hardware.activity import has_job
 from rigproof.hardware.gpu import GpuIdentity
 from rigproof.hardware.gpu_detail import GpuDetail
@@ -21,6 +23,8 @@ from rigproof.machine.captures.sysfs.file_trees import Folder
 from rigproof.machine.probes.nvml import Nvml
 
 _SETTLING_S = 2
+# TU116 and TU117 take the instructions, and run them on their plain FP16 units.
+_TURING_WITHOUT_TENSOR_CORES = re.compile(r"\b(GTX|MX\d+|T\d{3,4})\b")
 # PCIe traffic takes 40 ms to read, and the tests measure it themselves.
 _TRAFFIC = ("pcie_received_gb_s", "pcie_sent_gb_s")
 _SENSED = tuple(
@@ -61,9 +65,27 @@ class BenchCard:
         return f"{self.name} · {self.identity.short_model}"
 
     @property
+    def makes_errors(self) -> str:
+        """A finding's title."""
+        return f"{self.name} makes compute errors"
+
+    @property
     def is_busy(self) -> bool:
         """With another job, before the test began."""
         return has_job(self.at_rest)
+
+    @property
+    def has_tensor_cores(self) -> bool:
+        """That the tests can reach."""
+        is_cut_down = _TURING_WITHOUT_TENSOR_CORES.search(self.identity.model)
+        return self.device.can_run(Kernel.CHECK_FP16) and not is_cut_down
+
+    def sensed_during(self, work: Callable[[], None]) -> GpuDetail:
+        """An idle card drops its clock and its link's speed, and may drop lanes."""
+        stopwatch = self.device.start(work)
+        loaded = self.sense()
+        stopwatch()
+        return loaded
 
     def result(self, test: str, metric: str, unit: str) -> Result:
         return Result(
@@ -87,7 +109,10 @@ def open_cards(
     with Nvml() as nvml:
         driven = _settled(nvml)
         cards = (_card(device, expectations, driven, nvml) for device in devices)
-        yield sorted(cards, key=lambda card: card.identity.index), nvml
+        if not (chosen := [card for card in cards if expectations.includes(card.identity)]):
+            names = listed(map(quoted, expectations.only_gpus), "or")
+            raise UnavailableError(f"The tests reach no GPU {names}.", "Run rigproof check.")
+        yield sorted(chosen, key=lambda card: card.identity.index), nvml
 
 
 def _settled(nvml: Nvml) -> list[GpuDetail]:
@@ -159,7 +184,8 @@ def caveats(cards: Sequence[BenchCard], expectations: Expectations) -> Iterator[
 
 def _left_out(cards: Sequence[BenchCard], expectations: Expectations) -> Iterator[Finding]:
     reached = {card.subject for card in cards}
-    for gpu in (each.gpu for each in expectations.cards if not each.is_for_monitors):
+    wanted = (each.gpu for each in expectations.cards if not each.is_for_monitors)
+    for gpu in filter(expectations.includes, wanted):
         untested = Finding(
             id="bench.gpu-untested",
             severity=Severity.UNKNOWN,

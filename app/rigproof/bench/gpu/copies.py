@@ -1,5 +1,6 @@
 """What the GPU tests share: finding room, timing, and what to say when the driver refuses."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from typing import TypeVar
@@ -8,6 +9,7 @@ from rigproof.bench.backends.base import (
     Device,
     DeviceBusyError,
     DeviceError,
+    KernelRefusedError,
     OutOfMemoryError,
     PinningRefusedError,
 )
@@ -17,6 +19,8 @@ from rigproof.core.findings import Severity
 SAMPLES = 5
 # Below this the fixed cost of a call starts to show in the rate.
 SMALLEST_COPY_BYTES = 16 * 2**20
+# A call takes some 10 µs, and 32 MiB over NVLink 90. nvbandwidth queues as many.
+_SHORTEST_SAMPLE_S, _MOST_QUEUED = 0.01, 16
 CORRUPT_FIX = (
     "Do not train on it. Reseat the card without its riser and undo any overclock; if that does "
     "not help, test the RAM and try the card in another machine."
@@ -61,6 +65,14 @@ def rates_at_once(jobs: Sequence[tuple[Device, Work]], size_bytes: int) -> list[
     return [[size_bytes / s / 1e9 for s in times_s] for times_s in zip(*rounds, strict=True)]
 
 
+def queued_rates(jobs: Sequence[tuple[Device, Work]], size_bytes: int) -> list[list[float]]:
+    """The same, with short copies timed many in a row, so that the calls' own cost is lost."""
+    seconds_at_once(jobs)
+    count = min(math.ceil(_SHORTEST_SAMPLE_S / max(seconds_at_once(jobs))), _MOST_QUEUED)
+    queues = [(device, repeated(work, count)) for device, work in jobs]
+    return rates_at_once(queues, count * size_bytes)
+
+
 def rates_gb_s(device: Device, work: Work, size_bytes: int) -> list[float]:
     return rates_at_once([(device, work)], size_bytes)[0]
 
@@ -76,6 +88,11 @@ def refused(result: Result, failure: DeviceError) -> Iterator[Event]:
         name, message = "no-room", f"{result.label} is in use, or out of VRAM"
         title = f"No room for the test on {result.short_label}"
         fix = "Stop other programs that use it, and run the test again."
+    elif isinstance(failure, KernelRefusedError):
+        verdict = Verdict.INCONCLUSIVE
+        name, message = "kernel-fault", f"The driver cannot compile the test for {result.label}"
+        title = f"The test's kernel does not run on {result.short_label}"
+        fix = "That says nothing of the card. Update Rigproof and the driver, and try again."
     else:
         verdict, severity = Verdict.INCONCLUSIVE, Severity.ERROR
         name, message = "driver-error", f"The driver failed on {result.label}"

@@ -8,6 +8,7 @@ from itertools import permutations
 import numpy as np
 
 from rigproof.bench.backends.base import DeviceError, UnavailableError
+from rigproof.bench.expectations import narrowest
 from rigproof.bench.gpu import copies
 from rigproof.bench.gpu.cards import BenchCard, caveats, open_cards
 from rigproof.bench.gpu.patterns import damage, pattern
@@ -152,10 +153,10 @@ class _Pair:
                     if wrong := damage(arrived, sent):
                         yield from self._corrupt(result, wrong)
                         return []
-                one_way = copies.rates_gb_s(source, partial(send, size_bytes), size_bytes)
                 back = partial(target.send, outbox, source, inbox, size_bytes)
                 jobs = [(source, partial(send, size_bytes)), (target, back)]
-                both_ways = np.sum(copies.rates_at_once(jobs, size_bytes), axis=0).tolist()
+                [one_way] = copies.queued_rates(jobs[:1], size_bytes)
+                both_ways = np.sum(copies.queued_rates(jobs, size_bytes), axis=0).tolist()
                 tiny = copies.repeated(partial(send, _FIRST_COPY_BYTES), _LATENCY_COPIES)
                 per_ns = copies.rates_gb_s(source, tiny, _LATENCY_COPIES)
         except DeviceError as failure:
@@ -185,9 +186,8 @@ class _Pair:
         )
 
     def _graded(self, result: Result, scale: Scale) -> Result:
-        links = [card.expected.route_link for card in (self.source, self.target)]
-        link = min(filter(None, links), key=lambda each: each.rate_gb_s, default=None)
-        if not (link and all(links)):
+        link = narrowest([card.expected.sound_route_link for card in (self.source, self.target)])
+        if not link:
             return result
         if scale is P2P and (result.value or 0) > link.rate_gb_s:
             return result.replace(detail=f"That is more than {link} carries, so it went by NVLink.")

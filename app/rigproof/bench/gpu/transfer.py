@@ -57,11 +57,11 @@ def _test(card: BenchCard, memory: str, size_bytes: int) -> Generator[Event, Non
             if not (wrong := _round_trip_damage(device, host, buffer, sent)):
                 upload = partial(device.upload, buffer, host)
                 download = partial(device.download, host, buffer)
-                before, started = _sensed_during(card, upload), time.monotonic()
-                up = up.measured(copies.rates_gb_s(device, upload, size_bytes))
-                down = down.measured(copies.rates_gb_s(device, download, size_bytes))
+                before, started = card.sensed_during(upload), time.monotonic()
+                up = up.measured(*copies.queued_rates([(device, upload)], size_bytes))
+                down = down.measured(*copies.queued_rates([(device, download)], size_bytes))
                 sweep = _sweep(card, buffer, host) if memory == "pinned" else None
-                after, span_s = _sensed_during(card, upload), time.monotonic() - started
+                after, span_s = card.sensed_during(upload), time.monotonic() - started
                 # The timed copies went there and back too, so a rare error has had more chances.
                 wrong = damage(host, sent)
     except DeviceError as failure:
@@ -103,14 +103,6 @@ def _round_trip_damage(device: Device, host: Words, buffer: Buffer, sent: Words)
     return damage(host, sent)
 
 
-def _sensed_during(card: BenchCard, copy: copies.Work) -> GpuDetail:
-    """An idle link drops its speed, and may drop lanes."""
-    stopwatch = card.device.start(copy)
-    loaded = card.sense()
-    stopwatch()
-    return loaded
-
-
 def _sweep(card: BenchCard, buffer: Buffer, host: Words) -> Curve:
     points, size_bytes = [], _SMALLEST_SWEPT_BYTES
     while size_bytes <= host.nbytes:
@@ -130,7 +122,9 @@ def _sweep(card: BenchCard, buffer: Buffer, host: Words) -> Curve:
 
 def _graded(result: Result, card: BenchCard, loaded: GpuDetail) -> Result:
     link = card.expected.link
-    if link is None or card.device.shares_host_memory:
+    if card.device.is_gpu and card.device.shares_host_memory:
+        return result.replace(detail="The data was intact. No PCIe link limits this GPU.")
+    if link is None or not card.device.is_gpu:
         return ungraded(result, "known PCIe link")
     link = (
         link_of(max(link.gen, loaded.pcie_gen or 0), max(link.lanes, loaded.pcie_lanes or 0))

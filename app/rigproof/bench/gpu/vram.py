@@ -9,11 +9,11 @@ import psutil
 
 from rigproof.bench.backends.base import Buffer, DeviceError, Kernel, OutOfMemoryError
 from rigproof.bench.expectations import Expectation
-from rigproof.bench.gpu import copies
+from rigproof.bench.gpu import copies, first_tile
 from rigproof.bench.gpu.cards import BenchCard, caveats, open_cards
 from rigproof.bench.gpu.patterns import ErrorCounter, damage, pattern
 from rigproof.bench.grading import LAPTOP_MEMORY, MEMORY, graded, shortfall, ungraded
-from rigproof.bench.results import Event, Result, Verdict
+from rigproof.bench.results import Event, Result, Span, Verdict
 from rigproof.bench.runner.protocol import BenchRequest
 from rigproof.core.findings import Severity
 from rigproof.core.words import counted
@@ -24,7 +24,10 @@ _TIMES_THE_CACHE = 8
 _COPIES = 4
 # The rest is left for the desktop.
 _TESTED_SHARE = 0.9
-_DESKTOP_SHARE = 0.3
+# A desktop with a browser open holds up to this much, of a small card too.
+_DESKTOP_SHARE, _DESKTOP_GIB = 0.3, 3
+_MOST_SHARE = 0.5
+_PIECES = 32
 # The kernels number their words in 32 bits.
 _LARGEST_BYTES = 2**30
 _SAMPLED_BYTES = 4096
@@ -34,17 +37,33 @@ _FIX = "Undo any overclock and see that it is cooled. If it fails again, return 
 def run(request: BenchRequest) -> Iterator[Event]:
     with open_cards(request.options.backend, request.outlook) as (cards, _):
         yield from caveats(cards, request.outlook)
+        cards = yield from first_tile.cards_that_pass(cards, _first_damage, _tested)
         for done, card in enumerate(cards):
             doing = f"testing the VRAM of {card.name}"
             yield card.progress(done / len(cards), doing)
             for test, result in (
                 (_bandwidth, card.result("memory", "memory_bandwidth", "GB/s")),
-                (_patterns, card.result("memory", "memory_tested", "GiB")),
+                (_patterns, _tested(card)),
             ):
                 try:
                     yield from test(card, result, request.options.copy_bytes)
                 except DeviceError as failure:
                     yield from copies.refused(result, failure)
+
+
+def _tested(card: BenchCard) -> Result:
+    return card.result("memory", "memory_tested", "GiB")
+
+
+def _first_damage(card: BenchCard) -> str | None:
+    device = card.device
+    with ExitStack() as stack:
+        errors = ErrorCounter(stack, device)
+        source, target = (stack.enter_context(device.buffer(_SAMPLED_BYTES)) for _ in range(2))
+        device.launch(Kernel.WRITE_PATTERN, source, source, _SAMPLED_BYTES)
+        device.launch(Kernel.COPY, target, source, _SAMPLED_BYTES)
+        device.launch(Kernel.CHECK_PATTERN, errors.buffer, target, _SAMPLED_BYTES)
+        return _damage(card, errors, target, 0)
 
 
 def _bandwidth(card: BenchCard, result: Result, copy_bytes: int) -> Iterator[Event]:
@@ -112,7 +131,9 @@ def _patterns(card: BenchCard, result: Result, copy_bytes: int) -> Iterator[Even
     device = card.device
     with ExitStack() as stack:
         errors, left_bytes = ErrorCounter(stack, device), _testable_bytes(card, copy_bytes)
-        pieces = [copies.largest_that_fits(stack, device.buffer, min(left_bytes, copy_bytes))]
+        piece_bytes = max(left_bytes // _PIECES // 2**20 * 2**20, copy_bytes)
+        piece_bytes = min(piece_bytes, left_bytes, _LARGEST_BYTES)
+        pieces = [copies.largest_that_fits(stack, device.buffer, piece_bytes)]
         size_bytes = pieces[0][1]
         with suppress(OutOfMemoryError):
             while (len(pieces) + 1) * size_bytes <= left_bytes:
@@ -133,23 +154,43 @@ def _patterns(card: BenchCard, result: Result, copy_bytes: int) -> Iterator[Even
             title=f"{card.name} has VRAM errors",
         )
     else:
-        is_partial = _is_in_use(card) or len(pieces) * size_bytes < left_bytes / 2
-        detail = "It is in use, so little was tested." if is_partial else "No bit was wrong."
-        verdict = Verdict.INCONCLUSIVE if is_partial else Verdict.PASS
-        yield result.replace(value=len(pieces) * size_bytes / 2**30, verdict=verdict, detail=detail)
+        yield _coverage(card, result.replace(value=len(pieces) * size_bytes / 2**30), left_bytes)
+
+
+def _coverage(card: BenchCard, result: Result, wanted_bytes: int) -> Result:
+    """A pass is of most of its VRAM. Of RAM that it shares with the host, no share is due."""
+    tested_gib, total_gib = result.value or 0, _total_gib(card)
+    is_most = tested_gib * 2**30 >= wanted_bytes / 2 and not _is_in_use(card)
+    part = "what was tested"
+    if not card.device.shares_host_memory:
+        is_most &= bool(total_gib and tested_gib > _MOST_SHARE * total_gib)
+        if total_gib:
+            part = f"{tested_gib / total_gib:.0%} of its {total_gib:.0f} GiB"
+            result = result.replace(expected=Span(low=_MOST_SHARE, high=1).times(total_gib))
+    if is_most:
+        return result.replace(detail=f"No bit was wrong in {part}.")
+    why = "It is in use" if _is_in_use(card) else "Too little could be had"
+    detail = f"{why}, so most of it went untested. No bit was wrong in {part}."
+    return result.replace(verdict=Verdict.INCONCLUSIVE, detail=detail)
+
+
+def _total_gib(card: BenchCard) -> float | None:
+    return card.at_rest.memory_total_gib or card.expected.vram_gib
 
 
 def _is_in_use(card: BenchCard) -> bool:
     """A model that is being served holds its VRAM even while it is idle."""
     used_gib, total_gib = card.at_rest.memory_used_gib, card.at_rest.memory_total_gib
-    return card.is_busy or bool(used_gib and total_gib and used_gib > _DESKTOP_SHARE * total_gib)
+    return card.is_busy or bool(
+        used_gib and total_gib and used_gib > max(_DESKTOP_SHARE * total_gib, _DESKTOP_GIB)
+    )
 
 
 def _testable_bytes(card: BenchCard, copy_bytes: int) -> int:
     """Taking all that is free would starve a job that is running, or the host."""
     free_bytes, gpu = card.device.free_bytes(), card.at_rest
     if free_bytes is None:
-        total_gib = gpu.memory_total_gib or card.expected.vram_gib or 0
+        total_gib = _total_gib(card) or 0
         free_bytes = int((total_gib - (gpu.memory_used_gib or 1)) * 2**30)
     if card.device.shares_host_memory:
         free_bytes = min(free_bytes, psutil.virtual_memory().available // 2)

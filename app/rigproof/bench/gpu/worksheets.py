@@ -70,6 +70,10 @@ class Worksheet:
         self._device.launch(kernel, self._buffer, source, tiles * TILE_BYTES, rounds)
         self._tiles += tiles
 
+    def first_tile_damage(self, checksums: Buffer = None) -> str | None:
+        self.work(1, checksums)
+        return "its first tile was wrong or never finished" if self.errors() else None
+
     def errors(self) -> int:
         """Wrong answers so far, and tiles that were never finished."""
         self._device.download(counts := np.zeros(4, np.uint32), self._buffer)

@@ -7,10 +7,12 @@ from contextlib import closing, suppress
 from functools import reduce
 
 from rigproof.bench import history
+from rigproof.bench.acceptance import refusal
 from rigproof.bench.comparison import regressions
 from rigproof.bench.expectations import expectations_of
 from rigproof.bench.gpu.load.link_test import under_load
 from rigproof.bench.network import link_speed as network
+from rigproof.bench.options import Options
 from rigproof.bench.results import Curve, Progress
 from rigproof.bench.run import Run
 from rigproof.bench.runner import crash_marker
@@ -24,7 +26,10 @@ from rigproof.core.errors import CancelledError, InputError, RigproofError
 from rigproof.core.files import refuse_unreadable_folder
 from rigproof.core.findings import Finding, Severity
 from rigproof.core.processes.ssh import SshError
-from rigproof.machine.diagnosis import diagnose
+from rigproof.core.words import listed, quoted
+from rigproof.machine.analysis.cards import Card
+from rigproof.machine.analysis.whereabouts import whereabouts_of
+from rigproof.machine.diagnosis import Diagnosis, diagnose
 from rigproof.machine.probes.this_machine import probe
 from rigproof.plan.build import Build
 
@@ -57,6 +62,7 @@ def _kept(runs: Generator[Run, None, None]) -> Generator[Run, None, None]:
             is_due = run.curves != saved.curves and time.monotonic() - saved_at > _SAVE_EVERY_S
             if not run.cancelled:
                 run = _with_regressions(run.model_copy(update={"id": number}))
+                run = reduce(Run.with_event, filter(None, [refusal(run)]), run)
             if not run.cancelled or (run.progress and (run.results != saved.results or is_due)):
                 run = saved = _saved(run, number)
                 number, saved_at = run.id, time.monotonic()
@@ -86,6 +92,8 @@ def _growing(order: Order, cancel: threading.Event) -> Generator[Run, None, None
             return
     with closing(run_benchmarks(order.suite, request, cancel)) as events:
         for event in events:
+            if isinstance(event, Finding) and _is_of_a_made_up_job(order, event):
+                event = event.replace(severity=Severity.NOTE)
             run = run.model_copy(update={"progress": None}).with_event(event)
             if not isinstance(event, Curve):
                 yield run
@@ -114,17 +122,43 @@ def _checked(
     if order.is_acceptance and any(gpu.is_listed_by_driver for gpu in machine.gpus):
         machine = under_load(machine, cancel)
     diagnosis = diagnose(machine, catalog, plan)
+    expectations = expectations_of(diagnosis, Build(plan) if plan else None)
+    expectations = expectations.replace(only_gpus=order.options.only_gpus)
+    chosen = _chosen_cards(order, diagnosis)
     if order.is_acceptance:
         run = run.replace(accepted_machine=machine)
+    if order.has_gpu_tests:
+        run = run.replace(cards=[whereabouts_of(card, diagnosis) for card in chosen])
+    left_out = {
+        card.subject for card in diagnosis.exam.cards if not expectations.includes(card.gpu)
+    }
     for finding in diagnosis.findings:
-        if order.is_acceptance or _bears_on(order, finding):
+        is_of_others = finding.subjects and left_out.issuperset(finding.subjects)
+        if not is_of_others and (order.is_acceptance or _bears_on(order, finding)):
             run = run.with_event(finding)
-    return run, request.replace(outlook=expectations_of(diagnosis, Build(plan) if plan else None))
+    return run, request.replace(outlook=expectations)
+
+
+def _chosen_cards(order: Order, diagnosis: Diagnosis) -> list[Card]:
+    cards, names = diagnosis.exam.cards, order.options.only_gpus
+    for name in names if cards else ():
+        if not any(card.gpu.is_called(name) for card in cards):
+            raise InputError(
+                f"There is no GPU {quoted(name)}. There are {listed(map(str, cards))}."
+            )
+    named = [card for card in cards if any(map(card.gpu.is_called, names))]
+    return named or list(diagnosis.exam.compute_cards)
+
+
+def _is_of_a_made_up_job(order: Order, finding: Finding) -> bool:
+    """A machine is not refused for a loader that nobody has said it must run."""
+    job = {"data_dir", "step_ms", "batch", "gpus"}
+    is_default = order.options.model_dump(include=job) == Options().model_dump(include=job)
+    return order.is_acceptance and is_default and finding.id == "bench.loader-stall"
 
 
 def _bears_on(order: Order, finding: Finding) -> bool:
-    has_gpu_tests = any(benchmark.needs_gpu for benchmark in order.suite)
-    return has_gpu_tests and finding.is_alarm and finding.area in _AREAS_OF_GPU_TESTS
+    return order.has_gpu_tests and finding.is_alarm and finding.area in _AREAS_OF_GPU_TESTS
 
 
 def _saved(run: Run, number: int | None) -> Run:

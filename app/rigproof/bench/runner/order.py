@@ -20,3 +20,7 @@ class Order:
     # The network test's other end, and its address where that is not the one that ssh uses.
     peer: str = THIS_MACHINE
     peer_address: str | None = None
+
+    @property
+    def has_gpu_tests(self) -> bool:
+        return any(benchmark.needs_gpu for benchmark in self.suite)

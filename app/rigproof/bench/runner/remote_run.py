@@ -7,6 +7,7 @@ from collections.abc import Generator
 from pydantic import ValidationError
 
 from rigproof._released.old_runs import upgraded
+from rigproof.bench.acceptance import NOT_ACCEPTED
 from rigproof.bench.results import METRIC_TITLES, Progress
 from rigproof.bench.run import Run
 from rigproof.bench.runner.order import Order
@@ -33,6 +34,8 @@ _FLAGS = {
 }
 # Its check and its test under load each wake the cards, and it says nothing between them.
 _GRACE_S = 30 + waking_s()
+# Regressions by this history, and acceptance by this release's standard.
+_JUDGED_HERE = ("bench.regression", NOT_ACCEPTED)
 
 
 class NotInstalledError(InputError):
@@ -89,12 +92,12 @@ def _arguments(order: Order) -> list[str]:
     tests = ["--acceptance"] if order.is_acceptance else [each.key for each in order.suite]
     chosen = ((flag, getattr(order.options, name)) for name, flag in _FLAGS.items())
     flags = [f"{flag}={value}" for flag, value in chosen if value is not None]
+    flags += [f"--gpu={name}" for name in order.options.only_gpus]
     plan = ["--plan=-"] if order.plan else []
     return [*tests, *flags, "--yes", "--stream", *plan]
 
 
 def _taken(line: bytes, host: str) -> Run:
-    """Regressions are judged here, by this history."""
     try:
         update = Update.model_validate_json(line, extra="ignore")
     except ValidationError:
@@ -103,7 +106,7 @@ def _taken(line: bytes, host: str) -> Run:
         ) from None
     run = update.run.replace(
         results=[each for each in update.run.results if each.metric in METRIC_TITLES],
-        findings=[each for each in update.run.findings if each.id != "bench.regression"],
+        findings=[each for each in update.run.findings if each.id not in _JUDGED_HERE],
         progress=update.progress,
     )
     return upgraded(run)

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 
 from rigproof.bench.backends.base import DeviceError, UnavailableError
-from rigproof.bench.gpu import copies
-from rigproof.bench.gpu.burn_in.burner import Burner, burn_for
+from rigproof.bench.gpu import copies, first_tile
+from rigproof.bench.gpu.burn_in.burner import Burner, burn_for, tensor_rounds
 from rigproof.bench.gpu.burn_in.conclusions import Record, Second, alarms_so_far, conclusions
 from rigproof.bench.gpu.burn_in.safety_stop import Guard
 from rigproof.bench.gpu.cards import BenchCard, caveats, open_cards
@@ -14,6 +14,7 @@ from rigproof.bench.results import ALL, Curve, Event, Progress, Result
 from rigproof.bench.runner import crash_marker
 from rigproof.bench.runner.protocol import BenchRequest
 from rigproof.core.findings import Finding
+from rigproof.hardware.vram_heat import vram_c
 from rigproof.hardware.xids import explained_xid
 from rigproof.machine.probes.nvml import Nvml
 
@@ -32,21 +33,15 @@ def run(request: BenchRequest) -> Iterator[Event]:
         yield step
         crash_marker.leave(step)
         burners: dict[BenchCard, Burner] = {}
-        for card in cards:
-            errors = card.result("burn-in", "errors", "")
-            try:
-                burner = Burner(stack, card.device, 4 * options.copy_bytes)
-                if wrong := burner.first_answers_damage():
-                    yield from copies.corrupt(
-                        errors,
-                        f"The first results of {card.label}: {wrong}.",
-                        title=f"{card.name} makes compute errors",
-                    )
-                else:
-                    burners[card] = burner
-            except DeviceError as failure:
-                yield from copies.refused(errors, failure)
-        if burners:
+
+        def first_damage(card: BenchCard) -> str | None:
+            burners[card] = Burner(stack, card.device, 4 * options.copy_bytes, tensor_rounds(card))
+            return burners[card].first_answers_damage()
+
+        sound = yield from first_tile.cards_that_pass(
+            cards, first_damage, lambda card: card.result("burn-in", "errors", "")
+        )
+        if burners := {card: burners[card] for card in sound}:
             records = [Record(card) for card in burners]
             try:
                 yield from _burn(records, list(burners.values()), nvml, 60 * options.burn_minutes)
@@ -107,6 +102,7 @@ def _burn(
 def _points(card: BenchCard, second: Second) -> Iterator[Curve]:
     for title, value in (
         ("°C", second.gpu.temperature_c),
+        ("VRAM °C", vram_c(second.gpu)),
         ("MHz", second.gpu.clock_mhz),
         ("W", second.gpu.power_w),
         ("GFLOP/s", second.gflops),

@@ -11,23 +11,30 @@ from rigproof.bench.gpu.copies import CORRUPT_FIX
 from rigproof.bench.results import Event, Result, Span, Verdict
 from rigproof.core.findings import Finding, Severity
 from rigproof.core.words import counted
+from rigproof.hardware.activity import FULL_PERCENT
 from rigproof.hardware.gpu_detail import GpuDetail
 from rigproof.hardware.throttling import (
     brake_issue,
     heat_issue,
+    is_at_power_cap,
     is_braked,
     is_in_hardware_slowdown,
     is_thermal_throttling,
     slowdown_issue,
 )
 from rigproof.hardware.twins import SLOWER_SPEED_SHARE, are_evenly_capped, are_twins, degrees_hotter
+from rigproof.hardware.vram_heat import hot_vram_issue, is_vram_hot
 from rigproof.machine.analysis.cards import Card, Cards
 
 _FULL_POWER_SHARE = 0.9
+# One rail can reach its own limit before the whole card does, and the card then says it is capped.
+_CAPPED_POWER_SHARE = 0.75
 # A flag that is up for less than this is a blip.
 _THROTTLED_READINGS = 3
 # A card gives up this much boost as it warms, without any flag.
 _NORMAL_LOSS = Span(low=0, high=0.07)
+# One at its power limit loses more, as a hot chip leaks; none that is sound loses this much.
+_FAULTY_LOSS = 0.2
 
 
 class Second(NamedTuple):
@@ -55,7 +62,7 @@ class Record:
                 Severity.ERROR,
                 message,
                 CORRUPT_FIX,
-                title=f"{self.card.name} makes compute errors",
+                title=self.card.makes_errors,
             )
         self.errors = count
 
@@ -78,6 +85,16 @@ class Record:
         return _median(second.gflops for second in self.warm)
 
     @property
+    def worst_gflops(self) -> float | None:
+        """Over any quarter, so that a slowdown which has passed still shows."""
+        length = len(self.warm)
+        quarters = (
+            self.seconds[end - length : end] for end in range(len(self.seconds), 0, -length)
+        )
+        speeds = (_median(second.gflops for second in quarter) for quarter in quarters)
+        return min(filter(None, speeds), default=None)
+
+    @property
     def temperature_c(self) -> float | None:
         return _median(second.gpu.temperature_c for second in self.warm)
 
@@ -85,8 +102,11 @@ class Record:
 def conclusions(records: Sequence[Record]) -> Iterator[Event]:
     for record in (each for each in records if each.seconds):
         yield _errors(record)
-        yield from _speed(record, _twins(record, records))
+        twins = _twins(record, records)
+        yield from _speed(record, twins)
         yield from _heat(record)
+        yield from _speed_lost(record, twins)
+        yield from _hot_vram(record)
         yield from _power(record)
         yield from _slowdown(record)
 
@@ -97,7 +117,7 @@ def alarms_so_far(record: Record) -> Iterator[Finding]:
     if is_in_hardware_slowdown(now):
         yield from _slowdown(record)
     if is_thermal_throttling(now) or is_braked(now):
-        events = (*_heat(record), *_power(record))
+        events = (*_speed_lost(record, ()), *_power(record))
         yield from (event for event in events if isinstance(event, Finding))
 
 
@@ -161,24 +181,54 @@ def _heat(record: Record) -> Iterator[Event]:
         expected=Span(low=0, high=most_c - 1),
         verdict=Verdict.SLOW if max(temperatures_c) >= most_c else Verdict.PASS,
     )
+    throttle = record.result("time_to_throttle", "s")
+    if hot := record.lasting(is_thermal_throttling):
+        yield throttle.replace(value=hot[0].at_s, verdict=Verdict.SLOW)
+    elif any(second.gpu.clock_limit_bits is not None for second in record.seconds):
+        yield throttle.replace(detail="There was no thermal throttling.")
+
+
+def _speed_lost(record: Record, twins: Sequence[Record]) -> Iterator[Event]:
+    """Against its own first seconds or, if it throttled from the start, against its twins'."""
     hot = record.lasting(is_thermal_throttling)
-    throttle, loss = record.result("time_to_throttle", "s"), record.result("speed_lost", "fraction")
-    cool = [second for second in record.seconds[:10] if not is_thermal_throttling(second.gpu)]
-    cool = cool or record.seconds[:1]
-    if (first := _median(second.gflops for second in cool)) and record.gflops:
-        loss = loss.replace(value=max(1 - record.gflops / first, 0), expected=_NORMAL_LOSS)
-    if not hot:
-        if any(second.gpu.clock_limit_bits is not None for second in record.seconds):
-            yield throttle.replace(detail="There was no thermal throttling.")
-        yield loss.replace(detail="From its first seconds to its last quarter.")
+    cool = _cool_start(record) or [second for twin in twins for second in _cool_start(twin)]
+    loss = record.result("speed_lost", "fraction").replace(expected=_NORMAL_LOSS)
+    if (first := _median(second.gflops for second in cool)) and record.worst_gflops:
+        loss = loss.replace(value=max(1 - record.worst_gflops / first, 0))
+    if hot:
+        yield loss.replace(verdict=Verdict.SLOW, detail="To thermal throttling.")
+        issue = heat_issue(Card(hot[-1].gpu), _median(second.gpu.clock_mhz for second in cool))
+        cost = f", and cost {loss.value_in_words} of its speed" if round(loss.value or 0, 2) else ""
+        message = f"{issue.message} That began after {hot[0].at_s:.0f} s{cost}."
+        yield replace(issue, message=message).as_finding("bench.throttled")
         return
-    yield throttle.replace(value=hot[0].at_s, verdict=Verdict.SLOW)
-    yield loss.replace(verdict=Verdict.SLOW, detail="To thermal throttling.")
-    cool_mhz = _median(second.gpu.clock_mhz for second in cool)
-    issue = heat_issue(Card(hot[-1].gpu), cool_mhz)
-    cost = "" if loss.value is None else f", and cost {loss.value_in_words}"
-    message = f"{issue.message} That began after {hot[0].at_s:.0f} s{cost}."
-    yield replace(issue, message=message).as_finding("bench.throttled")
+    has_slowed = (loss.value or 0) > _FAULTY_LOSS and record.card.device.is_gpu
+    is_sure = len(record.warm) >= _THROTTLED_READINGS and not record.card.is_busy
+    loss = loss.replace(detail="From its first seconds to its slowest quarter.")
+    if not has_slowed:
+        yield loss
+    elif not is_sure:
+        yield loss.replace(verdict=Verdict.INCONCLUSIVE)
+    else:
+        yield loss.replace(verdict=Verdict.SLOW)
+        yield loss.finding(
+            "slowed-down",
+            Severity.WARNING,
+            f"{loss.label} lost {loss.value_in_words} of its speed during the burn-in.",
+            "See whether another job began on it. If none did, check its cooling and power cables.",
+            title=f"{record.card.name} slowed by {loss.value_in_words} under load",
+        )
+
+
+def _cool_start(record: Record) -> list[Second]:
+    return [second for second in record.seconds[:10] if not is_thermal_throttling(second.gpu)]
+
+
+def _hot_vram(record: Record) -> Iterator[Finding]:
+    spec = record.card.expected.spec
+    kind = spec.vram_type if spec else None
+    if hot := record.lasting(lambda gpu: is_vram_hot(gpu, kind)):
+        yield hot_vram_issue(Card(hot[-1].gpu), kind).as_finding("throttle.hot-vram")
 
 
 def _slowdown(record: Record) -> Iterator[Finding]:
@@ -189,21 +239,33 @@ def _slowdown(record: Record) -> Iterator[Finding]:
 
 
 def _power(record: Record) -> Iterator[Event]:
-    result, limit_w = record.result("power_share", "fraction"), record.card.at_rest.power_limit_w
     if braked := [second for second in record.seconds if is_braked(second.gpu)]:
         yield brake_issue(Cards([Card(braked[0].gpu)])).as_finding("bench.power-brake")
+    if record.card.device.is_gpu:
+        yield _load(record)
+
+
+def _load(record: Record) -> Result:
+    """Whether it was a real one. Nobody need reach a limit that has been raised."""
+    result, gpu = record.result("power_share", "fraction"), record.card.at_rest
+    limit_w = min(filter(None, (gpu.power_limit_w, gpu.default_power_limit_w)), default=None)
     draws_w = sorted(filter(None, (second.gpu.power_w for second in record.seconds)))
-    if not (draws_w and limit_w):
-        return
-    # The upper quartile, since a card that has begun to throttle draws less.
-    draw_w = draws_w[3 * len(draws_w) // 4]
-    is_full = draw_w >= _FULL_POWER_SHARE * limit_w
-    yield result.replace(
-        value=draw_w / limit_w,
-        expected=Span(low=_FULL_POWER_SHARE, high=1),
+    is_at_cap = 2 * sum(is_at_power_cap(each.gpu) for each in record.seconds) > len(record.seconds)
+    if draws_w and limit_w:
+        # The upper quartile, since a card that has begun to throttle draws less.
+        draw_w = draws_w[3 * len(draws_w) // 4]
+        is_full = draw_w >= (_CAPPED_POWER_SHARE if is_at_cap else _FULL_POWER_SHARE) * limit_w
+        detail = f"It drew {draw_w:.0f} of {limit_w:.0f} W"
+        result = result.replace(
+            value=draw_w / limit_w, expected=Span(low=_FULL_POWER_SHARE, high=1)
+        )
+    else:
+        percent = _median(second.gpu.load_percent for second in record.seconds) or 0
+        is_full = percent >= FULL_PERCENT
+        detail = f"It gives no power draw or no limit, and was busy {percent:.0f}% of the time"
+    return result.replace(
         verdict=Verdict.PASS if is_full else Verdict.INCONCLUSIVE,
-        detail=f"It drew {draw_w:.0f} of {limit_w:.0f} W"
-        + ("." if is_full else ", so a heavier job may yet find a weakness."),
+        detail=detail + ("." if is_full else ", so a heavier job may yet find a weakness."),
     )
 
 

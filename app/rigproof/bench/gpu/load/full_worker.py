@@ -8,7 +8,7 @@ from pydantic import Field
 from rigproof.bench.backends.base import DeviceError, UnavailableError
 from rigproof.bench.expectations import Expectations
 from rigproof.bench.gpu.burn_in.burn_loop import refuse_unwatched
-from rigproof.bench.gpu.burn_in.burner import Burner, burn_for
+from rigproof.bench.gpu.burn_in.burner import Burner, burn_for, tensor_rounds
 from rigproof.bench.gpu.burn_in.safety_stop import Guard
 from rigproof.bench.gpu.cards import open_cards
 from rigproof.core.findings import Finding, Severity
@@ -55,7 +55,7 @@ def _pulses(request: LoadRequest) -> Iterator[Pulse]:
             raise UnavailableError(
                 "another job is using one" if cards else "CUDA sees none of them"
             )
-        burners = [Burner(stack, card.device, _MOST_BYTES) for card in cards]
+        burners = [Burner(stack, card.device, _MOST_BYTES, tensor_rounds(card)) for card in cards]
         guards, alarms = [Guard(card) for card in cards], list[Finding]()
         while not alarms:
             burn_for(burners, 1)
