@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 from contextlib import closing
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -15,6 +16,7 @@ from rigproof.core.files import refuse_to_replace
 from rigproof.core.model import validated
 
 if TYPE_CHECKING:
+    from rigproof.plan.model import Plan
     from rigproof.tune.protocol import Outcome, TuneRequest
 
 
@@ -27,7 +29,8 @@ def tune(
         float | None, typer.Option(metavar="W", help="Cap evenly, to this for all cards together.")
     ] = None,
     plan: Annotated[
-        str | None, typer.Option("--plan", metavar="PLAN", help="Cap them to fit its circuit.")
+        str | None,
+        typer.Option("--plan", metavar="PLAN", help="Cap to fit it. With --find, its slots."),
     ] = None,
     fan_boost: Annotated[
         bool, typer.Option("--fan-boost", help="Speed up a hot card's fans, until Ctrl+C.")
@@ -36,6 +39,9 @@ def tune(
     seconds: Annotated[float, typer.Option(help="How long a sweep holds each cap.")] = 6,
     restore: Annotated[bool, typer.Option("--restore", help="Default caps and fans.")] = False,
     restore_fans: Annotated[bool, typer.Option("--restore-fans", help="Only the fans.")] = False,
+    find: Annotated[
+        bool, typer.Option("--find", help="Say where a card is. --apply runs its fans for 10 s.")
+    ] = False,
     systemd: Annotated[
         bool, typer.Option("--systemd", help="Print a unit that does this at every boot.")
     ] = False,
@@ -59,19 +65,26 @@ def tune(
 
     if sum([power_limit is not None, total_power is not None, bool(plan), restore, sweep]) > 1:
         raise InputError("Give one of --power-limit, --total-power, --plan, --restore and --sweep.")
+    others = (fan_boost, sweep, restore, restore_fans, systemd, keep_going)
+    if find and (any(others) or power_limit is not None or total_power is not None):
+        raise InputError("--find changes no cap, and goes only with --gpu, --plan and --apply.")
+    if find and len(gpu or ()) != 1:
+        raise InputError("--find needs one card. Name it with --gpu.")
     if report:
         document.format_for(report)
     planned = given_plan(plan, output.open_catalog(), None, None) if plan else None
     refuse_to_replace([report], files_of(plan, planned))
-    if planned:
+    if planned and not find:
         total_power = total_for(Build(planned)) // 1
     wishes = {"gpus": gpu or (), "cap_w": power_limit, "total_w": total_power, "applies": apply}
     wishes |= {"restores_caps": restore, "restores_fans": restore or restore_fans}
     wishes |= {"boosts_fans": fan_boost, "sweep_s": seconds if sweep else None}
-    wishes |= {"keeps_going": keep_going}
+    wishes |= {"keeps_going": keep_going, "runs_up_fans": find}
     request = validated(TuneRequest, wishes, "The options")
     if systemd:
         return _print_unit(request)
+    if find and not stream:
+        return _find(request, planned, report, with_details=details, as_json=as_json)
 
     outcome = _followed(request, is_streamed=stream, is_quiet=as_json)
     if as_json:
@@ -80,6 +93,40 @@ def tune(
         output.print_document(tune_document(outcome), with_details=details)
     if report:
         document.save(tune_document(outcome), report)
+    return output.exit_status(outcome.findings)
+
+
+def _find(
+    request: "TuneRequest",
+    plan: "Plan | None",
+    report: Path | None,
+    *,
+    with_details: bool,
+    as_json: bool,
+) -> int:
+    from rigproof.machine.diagnosis import diagnose
+    from rigproof.machine.probes.this_machine import probe
+    from rigproof.report import document
+    from rigproof.report.whereabouts import CardPlace
+    from rigproof.tune.card_finding import card_called, out_of_reach, run_up_request
+    from rigproof.tune.json_schemas import OUTCOME, WHEREABOUTS
+    from rigproof.tune.protocol import Outcome
+
+    catalog = output.open_catalog()
+    diagnosis = diagnose(probe(catalog), catalog, plan)
+    place = CardPlace(card_called(request.gpus[0], diagnosis.exam), diagnosis)
+    if obstacle := out_of_reach(place.card, diagnosis.exam):
+        outcome = Outcome(verdict="Nothing has been changed", findings=[obstacle])
+    else:
+        request = run_up_request(place.card).replace(applies=request.applies)
+        outcome = _followed(request, is_streamed=False, is_quiet=as_json)
+    if as_json:
+        found = {"whereabouts": WHEREABOUTS.write(place.whereabouts)}
+        output.print_json(outcome.findings, OUTCOME.write(outcome) | found)
+    else:
+        output.print_document(place.document(outcome), with_details=with_details)
+    if report:
+        document.save(place.document(outcome), report)
     return output.exit_status(outcome.findings)
 
 

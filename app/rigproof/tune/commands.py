@@ -24,6 +24,7 @@ def command_for(request: TuneRequest) -> list[str]:
         "--restore-fans": request.restores_fans and not request.restores_caps,
         "--fan-boost": request.boosts_fans,
         "--sweep": request.sweep_s,
+        "--find": request.runs_up_fans,
     }
     return [
         *own_command(),

@@ -95,21 +95,38 @@ class Controls:
             raise ControlError("it reads back as off")
 
     def set_fans(self, percent: int) -> None:
+        for fan in range(self.found.fans):
+            self.set_fan(fan, percent)
+
+    def set_fan(self, fan: int, percent: int | None) -> None:
+        """None hands it to the driver."""
         with _explained():
-            for fan in range(self.found.fans):
+            if percent is None:
+                nvml.nvmlDeviceSetDefaultFanSpeed_v2(self._handle(), fan)
+            else:
                 nvml.nvmlDeviceSetFanSpeed_v2(self._handle(), fan, percent)
+
+    def fan_settings(self) -> list[int | None]:
+        """The speed at which somebody has fixed each fan, or None where the driver has it."""
+        return [self._fixed_percent(fan) for fan in range(self.found.fans)]
 
     def release_fans(self) -> None:
         """Each is tried, whatever became of the one before."""
         failures = []
         for fan in range(self.found.fans):
             try:
-                with _explained():
-                    nvml.nvmlDeviceSetDefaultFanSpeed_v2(self._handle(), fan)
+                self.set_fan(fan, None)
             except ControlError as failure:
                 failures.append(failure)
         if failures:
             raise failures[0]
+
+    def _fixed_percent(self, fan: int) -> int | None:
+        if self._ask(nvml.nvmlDeviceGetFanControlPolicy_v2, fan) != nvml.NVML_FAN_POLICY_MANUAL:
+            return None
+        queries = (nvml.nvmlDeviceGetTargetFanSpeed, nvml.nvmlDeviceGetFanSpeed_v2)
+        percent = next(filter(None, (self._ask(query, fan) for query in queries)), None)
+        return percent and min(percent, 100)
 
     def _fails_to_give_cap(self) -> bool:
         """As against having none, which is no fault."""

@@ -18,6 +18,8 @@ def prepared(request: TuneRequest, every: Sequence[Tunable]) -> Outcome:
         gone = []
     names = [name for name in request.gpus if name not in gone]
     gpus = chosen(every, names) if names or not gone else []
+    if request.runs_up_fans and len(request.gpus) != 1:
+        raise InputError("Fans are run up on one card at a time. Name it with --gpu.")
     for gpu in gpus if request.sweep_s else ():
         range_w(gpu)  # One with none is refused now.
 

@@ -9,6 +9,9 @@ from rigproof.core.model import Frozen
 from rigproof.hardware.gpu import GpuIdentity
 
 Watts = Annotated[float, Field(gt=0, le=100_000)]
+FanPercent = Annotated[int, Field(ge=0, le=100)]
+
+RUN_UP_S = 10
 
 
 class Tunable(GpuIdentity):
@@ -47,6 +50,10 @@ class TuneRequest(Frozen):
     restores_caps: bool = False
     restores_fans: bool = False
     boosts_fans: bool = False
+    # Of one card, for RUN_UP_S, so that it can be found.
+    runs_up_fans: bool = False
+    # What each fan of that card goes back to afterwards. None is the driver's choice.
+    fan_percents: tuple[FanPercent | None, ...] = ()
     # How long each cap of a sweep is held.
     sweep_s: float | None = Field(None, ge=1, le=600)
     # Without this nothing is written.

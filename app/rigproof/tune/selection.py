@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from rigproof.core.errors import InputError
 from rigproof.core.words import listed, quoted, watts
+from rigproof.hardware.gpu import GpuIdentity
 from rigproof.hardware.pcie import bus_id
 from rigproof.hardware.power_limit import cap_command
 from rigproof.hardware.systems import System
@@ -12,7 +13,7 @@ from rigproof.tune.protocol import SettingChange, Tunable, TuneRequest
 _STEP_W = 5
 
 
-def is_called(gpu: Tunable, name: str) -> bool:
+def is_called(gpu: GpuIdentity, name: str) -> bool:
     return name in (str(gpu.index), gpu.key) or (bus_id(name) or "") == gpu.bus_id
 
 

@@ -1,7 +1,7 @@
 """Tuning, through a child.
 
 If that hangs or dies on one card, another goes on without the card. Otherwise another puts back
-what a sweep or a boost had changed.
+what a sweep, a boost or a run-up had changed.
 """
 
 import threading

@@ -15,7 +15,8 @@ from rigproof.tune import caps, sweep
 from rigproof.tune.boost import COOL_C, HOT_C, LEAST_PERCENT, Boost, without_fans
 from rigproof.tune.controls import ControlError, Controls, UnsupportedError
 from rigproof.tune.preparation import prepared
-from rigproof.tune.protocol import Outcome, Tunable, TuneRequest
+from rigproof.tune.protocol import RUN_UP_S, Outcome, Tunable, TuneRequest
+from rigproof.tune.run_up import RunUp, put_fans_back
 
 GRACE_S = 10
 _BOOST_EVERY_S = 1
@@ -58,6 +59,10 @@ class _Tuning:
         self._cap_failures: dict[Controls, Finding] = {}
         if request.boosts_fans:
             self._add(*(without_fans(card) for card in self._cards if not card.found.fans))
+        self._run_ups = [RunUp(card) for card in self._cards if request.runs_up_fans]
+        if obstacles := list(filter(None, (each.obstacle() for each in self._run_ups))):
+            self._add(*obstacles)
+            self._run_ups = []
 
     def proposal(self) -> Outcome:
         request = self._request
@@ -70,6 +75,7 @@ class _Tuning:
             f"run a card's fans at {LEAST_PERCENT}% or more from {HOT_C} °C until it is back at "
             f"{COOL_C}": request.boosts_fans and self._with_fans,
             "load the cards fully at each of six caps, and then put the caps back": request.sweep_s,
+            f"run its fans at full speed for {RUN_UP_S} s, and then put them back": self._run_ups,
         }
         would = listed(words for words, is_wanted in plans.items() if is_wanted)
         return self._outcome.replace(verdict="Nothing has been changed", proposal=would)
@@ -88,6 +94,10 @@ class _Tuning:
             yield from self._sweep(request.sweep_s)
         if request.boosts_fans:
             yield from self._boost()
+        for run_up in self._run_ups:
+            yield from self._run_up(run_up)
+        for card in self._cards if request.fan_percents else ():
+            self._add(*put_fans_back(card, request.fan_percents))
         yield self._now(self._verdict).replace(applied=not self._has_failed)
 
     @property
@@ -101,6 +111,9 @@ class _Tuning:
             return f"Only {capped} of {wanted} cards {'is' if capped == 1 else 'are'} capped"
         if self._has_failed:
             return "It did not go as asked"
+        if self._request.runs_up_fans:
+            has_run = any(each.has_run for each in self._run_ups)
+            return "Its fans were run up, and are back" if has_run else "Nothing has been changed"
         is_fleeting = any(each.id == caps.WILL_NOT_LAST for each in self._outcome.findings)
         return "Capped, but it will not last" if is_fleeting else "Done"
 
@@ -172,6 +185,14 @@ class _Tuning:
                     yield self._now("Sweeping", undo=self._caps_as_found())
         finally:
             self._add(*caps.put_back(self._cards))
+
+    def _run_up(self, run_up: RunUp) -> Iterator[Outcome]:
+        undo = TuneRequest(gpus=[run_up.card.found.key], fan_percents=run_up.as_found)
+        yield self._now("Taking its fans over", undo)
+        with closing(run_up.steps(PARENT_GONE)) as steps:
+            for _ in steps:
+                yield self._now(f"Its fans are at full speed for {RUN_UP_S} s", undo)
+        self._add(*run_up.findings)
 
     def _boost(self) -> Iterator[Outcome]:
         boosts = [Boost(card) for card in self._with_fans]

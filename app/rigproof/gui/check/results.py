@@ -7,7 +7,17 @@ from PySide6.QtWidgets import QWidget
 
 from rigproof.core.findings import Finding
 from rigproof.gui.check.python_picker import PythonPicker
-from rigproof.gui.widgets.basics import STRETCH, Label, clear, column, frame, row, scrolling
+from rigproof.gui.find_card import show_card_finder
+from rigproof.gui.widgets.basics import (
+    STRETCH,
+    Label,
+    clear,
+    column,
+    frame,
+    menu_button,
+    row,
+    scrolling,
+)
 from rigproof.gui.widgets.drawing import Drawing
 from rigproof.gui.widgets.findings import FindingList
 from rigproof.gui.widgets.passes import PassList
@@ -25,13 +35,15 @@ class Results(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.diagnosis: Diagnosis | None = None
+        self._host: str | None = None
         self.findings = FindingList(is_pickable=True)
         self.findings.picked.connect(self._draw)
         self.passes = PassList()
         self.tree = Drawing("The PCIe tree")
         self.tree.setMaximumWidth(_WIDEST_TREE_PX)
         hint = Label("Click a finding to see its card here, and its evidence.", "caption")
-        self._tree_panel = frame(column(Label("PCIe tree", "strong"), self.tree, hint, margin=12))
+        self._tree_heading = row(Label("PCIe tree", "strong"), STRETCH)
+        self._tree_panel = frame(column(self._tree_heading, self.tree, hint, margin=12))
         self.chain = Drawing("The software stack")
         self.chain.setMaximumWidth(_WIDEST_TREE_PX)
         self.python_picker = PythonPicker()
@@ -46,9 +58,13 @@ class Results(QWidget):
         halves.addWidget(self._machine_side, stretch=6)
         self.setLayout(halves)
 
-    def show_diagnosis(self, diagnosis: Diagnosis) -> None:
-        self.diagnosis = diagnosis
-        self.findings.show_findings(diagnosis.findings)
+    def show_diagnosis(self, diagnosis: Diagnosis, host: str | None = None) -> None:
+        """`host` is None for saved output."""
+        self.diagnosis, self._host, cards = diagnosis, host, diagnosis.exam.cards
+        self.findings.show_findings(diagnosis.findings, cards.subjects)
+        clear(self._tree_heading, keep=2)
+        if finders := {str(card): partial(self.find_card, card.subject) for card in cards}:
+            self._tree_heading.addWidget(menu_button("Find a card", finders))
         self.findings.pick(None)
         self.passes.show_passes(diagnosis.passes)
         clear(self._tables)
@@ -58,6 +74,12 @@ class Results(QWidget):
         for table in (*check_tables(diagnosis.exam), stack):
             if table.rows:
                 self._tables.addWidget(table_panel(table))
+
+    def find_card(self, subject: str) -> None:
+        show_card_finder(self, subject, self._host, self.diagnosis)
+
+    def find_card_of(self, _finding: Finding, subject: str) -> None:
+        self.find_card(subject)
 
     def _draw(self, picked: Finding | None) -> None:
         if self.diagnosis:

@@ -174,7 +174,8 @@ class CheckTab(QWidget):
 
     def _finish(self, host: str | None, diagnosis: Diagnosis) -> None:
         self._host = host
-        self.results.show_diagnosis(replace(diagnosis, findings=on_host(diagnosis.findings, host)))
+        findings = on_host(diagnosis.findings, host)
+        self.results.show_diagnosis(replace(diagnosis, findings=findings), host)
         self.export_button.diagnosis = diagnosis
         self.summary_button.setText("Copy summary")
         software = diagnosis.machine.software

@@ -1,8 +1,8 @@
 """One GPU's present readings, each against its own limit. It is painted whole, which is cheap."""
 
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent
-from PySide6.QtWidgets import QAbstractButton, QSizePolicy
+from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QToolButton
 
 from rigproof.core.findings import Severity
 from rigproof.gui.theme import colours
@@ -23,6 +23,7 @@ METERS = {
     "Clock": ("Clock", "clock_mhz", "max_clock_mhz", 0.095),
 }
 NAME_SHARE = 0.18
+_FIND_WIDTH, _FIND_HEIGHT = 34, 18
 _LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft
 _RIGHT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight
 
@@ -42,6 +43,11 @@ class GpuCard(QAbstractButton):
         self.gpu, self.state = gpu, ""
         self.readings: dict[str, str] = {}
         self.severity: Severity | None = None
+        self.find_button = QToolButton(self, text="Find", toolTip="Find this card in the machine")
+        self.find_button.setAccessibleName(f"Find {gpu.label}")
+        self.find_button.setProperty("role", "disclosure")
+        self.find_button.setStyleSheet("font-size: 11px; padding: 0")
+        self.find_button.setFixedSize(_FIND_WIDTH, _FIND_HEIGHT)
 
     def show_reading(self, gpu: GpuDetail, severity: Severity | None) -> None:
         """`severity` is that of its worst alert."""
@@ -59,6 +65,9 @@ class GpuCard(QAbstractButton):
         about = " · ".join(filter(None, (gpu.name, gpu.bus_id, state)))
         self.setToolTip(as_tooltip(about) + explanations(state))
         self.update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.find_button.move(self.width() - _FIND_WIDTH - 4, 2 if self._is_row else 5)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         palette, width = colours(), self.width()
@@ -79,7 +88,8 @@ class GpuCard(QAbstractButton):
                 self._paint_row(painter, title, state)
                 return
             painter.fillRect(10, 10, 4, 26, QColor(palette.gpu(self.gpu.index)))
-            _write(painter, QRectF(20, 6, width - 26, 17), title, palette.text, 13, is_bold=True)
+            heading = QRectF(20, 6, width - 26 - _FIND_WIDTH, 17)
+            _write(painter, heading, title, palette.text, 13, is_bold=True)
             _write(painter, QRectF(20, 23, width - 26, 15), *state)
             # Of two, the readings on the right are the longer ones.
             edges = (0, 0.45, 1) if self._across == 2 else [n / self._across for n in range(7)]
@@ -97,7 +107,7 @@ class GpuCard(QAbstractButton):
         for name, (*_, share) in METERS.items():
             self._paint_meter(painter, QRectF(left, 2, share * width - 8, 17), name, "")
             left += share * width
-        _write(painter, QRectF(left + 4, 0, width - left - 8, _ROW_HEIGHT), *state)
+        _write(painter, QRectF(left + 4, 0, width - left - 8 - _FIND_WIDTH, _ROW_HEIGHT), *state)
 
     def _paint_meter(self, painter: QPainter, cell: QRectF, name: str, label: str) -> None:
         palette, (_, reading, limit, _) = colours(), METERS[name]

@@ -17,6 +17,8 @@ _METERS_ACROSS = {1: 6, 2: 3, 3: 2, 4: 2}
 class GpuCards(QWidget):
     # A GPU's number, or None.
     picked = Signal(object)
+    # A GPU, as findings name it.
+    find_wanted = Signal(str)
 
     def __init__(self) -> None:
         super().__init__()
@@ -40,12 +42,16 @@ class GpuCards(QWidget):
             self._grid.addWidget(_headings(), 0, 0)
         for place, card in enumerate(self.cards):
             card.clicked.connect(partial(self._pick, card))
+            card.find_button.clicked.connect(partial(self._find, card))
             self._grid.addWidget(card, *((place + 1, 0) if are_rows else (0, place)))
         columns = 1 if are_rows else len(self.cards)
         for each in range(max(_METERS_ACROSS)):
             self._grid.setColumnStretch(each, each < columns)
         self.setVisible(bool(self.cards))
         self.picked.emit(None)
+
+    def _find(self, card: GpuCard, *_: object) -> None:
+        self.find_wanted.emit(card.gpu.bus_id or card.gpu.label)
 
     def _pick(self, chosen: GpuCard, *_: object) -> None:
         for card in self.cards:

@@ -7,10 +7,12 @@ from PySide6.QtWidgets import QDialog, QHeaderView, QLineEdit, QTreeWidget, QTre
 
 from rigproof.catalog.store import Catalog
 from rigproof.core.errors import RigproofError
+from rigproof.core.findings import Finding
 from rigproof.fleet.differences import TRAITS
 from rigproof.fleet.survey import health_of, surveyed, traits_of
 from rigproof.gui import dialogs
 from rigproof.gui.background import BackgroundJob
+from rigproof.gui.find_card import show_card_finder
 from rigproof.gui.live.watchers import Watchers
 from rigproof.gui.machines.copying import offer_to_copy
 from rigproof.gui.machines.machines import Machines
@@ -54,6 +56,12 @@ class Overview(QDialog):
         machines.failed.connect(self._complain)
         watchers.sampled.connect(self._show_health)
         self._list()
+
+    def find_card_of(self, finding: Finding, subject: str) -> None:
+        """A machine's finding names that machine first."""
+        host = finding.subjects[0]
+        found = self._survey.get(host)
+        show_card_finder(self, subject, host, found if isinstance(found, Diagnosis) else None)
 
     def done(self, result: int) -> None:
         for job in self.findChildren(BackgroundJob):

@@ -1,6 +1,7 @@
 """One problem: its title, numbers and fix, with ids and evidence behind a disclosure."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from functools import partial
 from textwrap import shorten
 
@@ -9,19 +10,28 @@ from PySide6.QtWidgets import QBoxLayout, QFrame, QPushButton, QToolButton
 
 from rigproof.core.findings import Finding, Remedy
 from rigproof.gui.widgets.basics import Label, as_tooltip, button, column, row
+from rigproof.gui.widgets.owners import offered_above
 from rigproof.gui.widgets.severity_icon import SeverityIcon
+from rigproof.hardware.pcie import bus_id
 
 # Longer buttons get a line each.
 _LETTERS_IN_A_ROW = 48
+_GPU_LABEL = re.compile(r"GPU \d+")
 
 
 class FindingCard(QFrame):
     picked = Signal()
     remedy_chosen = Signal(object)
 
-    def __init__(self, problem: Sequence[Finding], *, is_pickable: bool) -> None:
-        """`problem` is the findings of one cause. The first stands for the rest."""
+    def __init__(
+        self, problem: Sequence[Finding], *, is_pickable: bool, gpus: Collection[str] | None = None
+    ) -> None:
+        """`problem` is the findings of one cause. The first stands for the rest.
+
+        `gpus` are the subjects that are GPUs, where that is known.
+        """
         super().__init__()
+        self._gpus = gpus
         self.problem, self.finding = tuple(problem), problem[0]
         lead, *others = problem
         self.setProperty("role", "panel")
@@ -85,7 +95,27 @@ class FindingCard(QFrame):
         buttons = list(map(self._remedy_button, offered))
         if is_at_hand and (tunable := next((each for each in self.problem if each.tune), None)):
             buttons.append(button("Tune…", partial(self._open_tune, tunable), role="fix"))
+        named = [(f, subject) for f in self.problem for subject in self._gpus_named_by(f)]
+        if named:
+            what = "this card" if len({subject for _, subject in named}) == 1 else "these cards"
+            buttons.append(button(f"Find {what}…", partial(self._find, *named[0]), role="fix"))
         return buttons
+
+    def _gpus_named_by(self, finding: Finding) -> list[str]:
+        if self._gpus is not None:
+            return [subject for subject in finding.subjects if subject in self._gpus]
+        # The host's drives and network cards have addresses too.
+        subjects = () if finding.area == "host" else finding.subjects
+        return [each for each in subjects if bus_id(each) == each or _GPU_LABEL.fullmatch(each)]
+
+    def _find(self, finding: Finding, subject: str) -> None:
+        """A view that has already read the machine opens the finder itself."""
+        from rigproof.gui.find_card import show_card_finder
+
+        if find_card_of := offered_above(self, "find_card_of"):
+            find_card_of(finding, subject)
+        else:
+            show_card_finder(self, subject, finding.host)
 
     def _remedy_button(self, remedy: Remedy) -> QPushButton:
         label = shorten(remedy.label, _LETTERS_IN_A_ROW, placeholder="…")
@@ -96,10 +126,7 @@ class FindingCard(QFrame):
 
     def _open_tune(self, finding: Finding) -> None:
         """It belongs to no tab, so the request goes up to whichever window can open it."""
-        owner: QObject | None = self
-        while owner and not hasattr(owner, "show_tune"):
-            owner = owner.parent()
-        if show_tune := getattr(owner, "show_tune", None):
+        if show_tune := offered_above(self, "show_tune"):
             show_tune(finding)
 
 

@@ -1,6 +1,6 @@
 """Findings as a column of cards, one for each problem."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 
 from PySide6.QtCore import QTimer, Signal
@@ -27,14 +27,19 @@ class FindingList(QWidget):
         self.setLayout(self._column)
         self.hide()
 
-    def show_findings(self, findings: Sequence[Finding]) -> None:
+    def show_findings(
+        self, findings: Sequence[Finding], gpus: Collection[str] | None = None
+    ) -> None:
+        """`gpus` are the subjects that are GPUs, where that is known."""
         if tuple(findings) == self.findings:
             return
         self.findings = tuple(findings)
         # An alert is reworded as its figures change, and what was opened stays open.
         opened = {_key(card) for card in self.cards if card.disclosure.isChecked()}
         clear(self._column)
-        self.cards = [FindingCard(p, is_pickable=self._is_pickable) for p in problems(findings)]
+        self.cards = [
+            FindingCard(p, is_pickable=self._is_pickable, gpus=gpus) for p in problems(findings)
+        ]
         for card in self.cards:
             card.disclosure.setChecked(_key(card) in opened)
             card.remedy_chosen.connect(self.remedy_chosen)

@@ -1,10 +1,13 @@
 """The board seen from the side panel, with its cards to scale. One unit is a millimetre."""
 
-from rigproof.catalog.parts import Gpu
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from rigproof.catalog.parts import Board, Gpu
 from rigproof.catalog.slots import Slot
 from rigproof.plan.build import Build
 from rigproof.plan.layout.seats import Seat, SeatedAdapter
-from rigproof.plan.model import MAX_COUNT
+from rigproof.plan.model import MAX_COUNT, Line, Plan
 from rigproof.report.drawings.palette import Palette
 from rigproof.report.drawings.svg import Svg
 
@@ -19,6 +22,7 @@ _CONNECTOR_X = _BACK_X + 12
 _UNKNOWN_GPU_MM = 267
 _SMALL_CARD_MM = 200
 _M2_MM = 80
+_MARK_MM = 340
 _DASHED = {"stroke_dasharray": "4 3"}
 _BOLD = {"font_weight": "bold"}
 
@@ -28,6 +32,21 @@ def draw_board(build: Build, palette: Palette, font: str = "sans-serif") -> str 
     if not (build.board and build.board.slots):
         return None
     return _Drawing(build, palette, font).finish()
+
+
+class SlotMark(NamedTuple):
+    """A real machine's card in a slot."""
+
+    words: str
+    is_sought: bool
+    is_sure: bool
+
+
+def draw_marked_board(
+    board: Board, marks: Mapping[str, SlotMark], palette: Palette, font: str = "sans-serif"
+) -> str:
+    """Without a plan's cards, whose numbers are not the machine's. `marks` are by slot."""
+    return _Drawing(Build(Plan(lines=[Line.of(board)])), palette, font).finish(marks)
 
 
 class _Drawing:
@@ -42,7 +61,7 @@ class _Drawing:
         self._rows = self._rows_of_slots()
         self._adapters = {seated.seat.slot_name: seated for seated in build.layout.adapters}
 
-    def finish(self) -> str:
+    def finish(self, marks: Mapping[str, SlotMark] | None = None) -> str:
         on_board = [seat for seat in self._layout.cards if seat.slot and not seat.is_on_riser]
         board_rows = max(self._rows.values())
         reaches = [self._row(seat) + seat.device.covers - 1 for seat in on_board]
@@ -54,7 +73,10 @@ class _Drawing:
         self._draw_board(rows + len(in_m2_slots) if in_m2_slots else board_rows)
         self._draw_case(openings, rows)
         for slot in self._slots:
-            self._draw_slot(slot)
+            if marks and slot.name in marks:
+                self._draw_mark(slot, marks[slot.name])
+            else:
+                self._draw_slot(slot)
         for seat in sorted(on_board, key=self._row):
             self._draw_card(seat, _y(self._row(seat)), self._trouble(seat, openings))
         self._draw_covered_slots()
@@ -124,6 +146,17 @@ class _Drawing:
         x = _CONNECTOR_X + _CONNECTOR_MM[16] + 8
         words = f"{slot.name} · {state}" if state else slot.name
         self._svg.text(x, middle, words, colours.muted, WIDTH - x)
+
+    def _draw_mark(self, slot: Slot, mark: SlotMark) -> None:
+        colours, svg, top = self._colours, self._svg, _y(self._rows[slot.name])
+        colour = colours.accent if mark.is_sought else colours.muted
+        fill = colours.tint(colour, 0.25 if mark.is_sought else 0.1)
+        style = {"stroke_width": 2 if mark.is_sought else 1} | ({} if mark.is_sure else _DASHED)
+        svg.box(_BACK_X, top + 1, _MARK_MM, _PITCH_MM - 2, fill, colour, rx=5, **style)
+        svg.box(_BACK_X, top + 1, 6, _PITCH_MM - 2, colour, rx=2)
+        ink, weight = (colours.text, _BOLD) if mark.is_sought else (colours.muted, {})
+        words = f"{slot.name} · {mark.words}"
+        svg.text(_CONNECTOR_X, top + _PITCH_MM / 2, words, ink, _MARK_MM - 16, **weight)
 
     def _draw_adapter(self, seated: SeatedAdapter, row: int, length_mm: float) -> None:
         """A small board in the slot, with a port in each card's colour."""
