@@ -12,13 +12,14 @@ import typer
 
 from rigproof.api.arguments import bench_order, given
 from rigproof.bench.suite import TITLES, burn_in_warning
-from rigproof.cli import output
+from rigproof.cli import output, report_options
 from rigproof.cli.arguments import Host, files_of, given_plan
 from rigproof.core.errors import InputError
 from rigproof.core.files import refuse_to_replace
 
 if TYPE_CHECKING:
     from rigproof.bench.run import Run
+    from rigproof.report.acceptance.particulars import Particulars
 
 _TESTS_HELP = f"Any of {', '.join(TITLES)}. With none, the quick ones: under a minute."
 
@@ -36,6 +37,12 @@ def bench(
     update_plan: Annotated[
         bool, typer.Option("--update-plan", help="Write the measured rates into that plan.")
     ] = False,
+    gpu: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--gpu", metavar="GPU", help="Test only this card: its number, address or UUID."
+        ),
+    ] = None,
     host: Host = None,
     peer: Annotated[
         str | None, typer.Option(metavar="HOST", help="The network test's other end, if not here.")
@@ -64,6 +71,10 @@ def bench(
         bool, typer.Option("--stream", help="Print the run so far as JSON, at every step.")
     ] = False,
     report: output.ReportFile = None,
+    customer: report_options.Customer = "",
+    technician: report_options.Technician = "",
+    machine_name: report_options.MachineName = "",
+    identifiers: report_options.Identifiers = False,
     details: output.Details = False,
     as_json: output.AsJson = False,
 ) -> int:
@@ -72,11 +83,12 @@ def bench(
 
     if stream and (report or update_plan):
         raise InputError("--stream only prints, so it cannot go with --report or --update-plan.")
+    particulars = report_options.particulars_of(customer, technician, machine_name, identifiers)
     planned = given_plan(plan, output.open_catalog(), None, None) if plan else None
     plan_file = _updatable(plan) if update_plan else None
     chosen = given(backend=backend, burn_minutes=minutes, copy_mib=size_mib, deadline_s=deadline)
     chosen |= given(data_dir=data, step_ms=step_ms, batch=batch, gpus=gpus, workers=workers)
-    chosen |= given(pass_s=seconds)
+    chosen |= given(pass_s=seconds, only_gpus=gpu or None)
     order = bench_order(tests or (), chosen, planned, acceptance, host, peer, address)
     if acceptance and not (report or stream):
         report = Path(time.strftime("acceptance-%Y-%m-%d-%H%M%S.html"))
@@ -89,7 +101,7 @@ def bench(
     if stream:
         return _streamed(runs)
     run = _followed(runs)
-    status = show_run(run, report, as_json, with_details=details)
+    status = show_run(run, report, as_json, with_details=details, particulars=particulars)
     if run.cancelled:
         raise typer.Abort
     if plan_file:
@@ -97,18 +109,27 @@ def bench(
     return status
 
 
-def show_run(run: "Run", report: Path | None, as_json: bool, *, with_details: bool) -> int:
+def show_run(
+    run: "Run",
+    report: Path | None,
+    as_json: bool,
+    *,
+    with_details: bool,
+    particulars: "Particulars | None" = None,
+) -> int:
     from rigproof.bench.json_schemas import RUN
+    from rigproof.cli.run_output import print_run
     from rigproof.report import document
     from rigproof.report.bench import bench_document
 
     if as_json:
         output.print_json(run.findings, {"verdict": run.headline} | RUN.write(run))
     else:
-        output.print_document(bench_document(run), with_details=with_details)
+        is_open = bool(particulars and particulars.with_identifiers)
+        print_run(run, with_identifiers=is_open, with_details=with_details)
     # Written last, so that a bad path cannot cost the results.
     if report:
-        document.save(bench_document(run), report)
+        document.save(bench_document(run, particulars), report)
         if not as_json:
             output.print_lines([f"\nThe report is in {report}."])
     return output.exit_status(run.findings)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
     from rigproof.catalog.store import Catalog
-    from rigproof.report.document import Document
+    from rigproof.report.document import Document, Table
 
 JSON_FORMAT = 1
 # A schema never writes a cycle.
@@ -31,7 +31,7 @@ ReportFile = Annotated[
     Path | None, typer.Option("--report", metavar="FILE", help="Also write an .html or .md report.")
 ]
 
-_STYLES = {
+STYLES = {
     Severity.ERROR: "bold red",
     Severity.WARNING: "bold yellow",
     Severity.UNKNOWN: "bold magenta",
@@ -97,11 +97,20 @@ def progress_bar() -> Iterator[Callable[[str, float | None], None]]:
 
 
 def print_document(document: "Document", *, with_details: bool = False) -> None:
-    out = console()
-    out.print(one_line(document.verdict), style=_STYLES[document.severity])
-    out.print(one_line(document.summary))
+    print_verdict(document.severity, document.verdict, document.summary)
     print_findings(document.findings, with_details=with_details)
-    for table in document.tables:
+    print_tables(document.tables)
+
+
+def print_verdict(severity: Severity | None, verdict: str, summary: str) -> None:
+    out = console()
+    out.print(one_line(verdict), style=STYLES[severity])
+    out.print(one_line(summary))
+
+
+def print_tables(tables: Iterable["Table"]) -> None:
+    out = console()
+    for table in tables:
         out.print(f"\n{table.title}", style="bold")
         print_table(table.header, table.rows)
         if table.caption:
@@ -123,7 +132,7 @@ def print_findings(findings: Iterable[Finding], *, with_details: bool = False) -
                 indented(columns, line, "dim")
 
     for first, *others in problems(findings):
-        out.print(f"\n{first.severity}:", style=_STYLES[first.severity], end=" ")
+        out.print(f"\n{first.severity}:", style=STYLES[first.severity], end=" ")
         out.print(one_line(first.title), style="bold")
         indented(2, first.message)
         if first.fix:
@@ -136,10 +145,12 @@ def print_findings(findings: Iterable[Finding], *, with_details: bool = False) -
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    from rich.table import Column, Table
+    from rich import table as rich_table
 
-    columns = (Column(title, overflow="fold") for title in header)
-    table = Table(*columns, box=None, header_style="dim", pad_edge=False, show_header=any(header))
+    columns = (rich_table.Column(title, overflow="fold") for title in header)
+    table = rich_table.Table(
+        *columns, box=None, header_style="dim", pad_edge=False, show_header=any(header)
+    )
     for row in rows:
         table.add_row(*map(one_line, row))
     console().print(table)

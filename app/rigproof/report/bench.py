@@ -3,20 +3,17 @@
 import time
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 
 from rigproof.bench.comparison import changes, regressions
-from rigproof.bench.results import METRIC_TITLES, Result
+from rigproof.bench.results import Result
 from rigproof.bench.run import Run
 from rigproof.bench.suite import TITLES
-from rigproof.catalog.store import Catalog
 from rigproof.core.findings import Severity, problems
 from rigproof.core.words import counted
-from rigproof.machine.diagnosis import diagnose
-from rigproof.report.check import check_document
+from rigproof.report.acceptance.layout import run_printout
+from rigproof.report.acceptance.particulars import Particulars
+from rigproof.report.acceptance.privacy import anonymised
 from rigproof.report.document import Document, Table
-from rigproof.report.drawings.bench import draw_bars, draw_curves, plots_of
-from rigproof.report.drawings.palette import LIGHT
 
 _HEADER = ("Subject", "Measure", "Measured", "Expected", "Verdict", "Detail")
 
@@ -48,40 +45,36 @@ def _main_suspect(run: Run) -> str:
     )
 
 
-def bench_document(run: Run) -> Document:
-    document = Document(
-        title="Benchmarks",
+def bench_document(run: Run, particulars: Particulars | None = None) -> Document:
+    """Serial numbers, UUIDs and the host's name are left out unless `particulars` asks for them."""
+    particulars = particulars or Particulars()
+    pages = run_printout(run, particulars)
+    run = as_shown(run, particulars)
+    return Document(
+        title=pages.title,
         verdict=run.headline,
         severity=run.severity,
         summary=run_summary(run),
         findings=run.findings,
-        tables=list(_tables(run)),
-    )
-    if not run.accepted_machine:
-        return document
-    check = check_document(diagnose(run.accepted_machine, Catalog()))
-    return replace(
-        document,
-        title="Acceptance report",
-        tables=[*check.tables, *document.tables],
-        drawings=check.drawings,
-        passes=check.passes,
+        tables=list(result_tables(run)),
+        pages=pages,
     )
 
 
-def _tables(run: Run) -> Iterator[Table]:
+def as_shown(run: Run, particulars: Particulars) -> Run:
+    return run if particulars.with_identifiers else anonymised(run)
+
+
+def result_tables(run: Run) -> Iterator[Table]:
+    """Every result on a line of its own."""
     for key, title in TITLES.items():
-        results = [result for result in run.results if result.test == key]
-        plots = plots_of([curve for curve in run.curves if curve.test == key])
-        drawings = [draw_bars(results, LIGHT), *(draw_curves(c, LIGHT) for c in plots.values())]
-        if results or plots:
-            yield Table(title, _HEADER, list(map(_row, results)), "", list(filter(None, drawings)))
+        if results := [result for result in run.results if result.test == key]:
+            yield Table(title, _HEADER, list(map(_row, results)))
 
 
 def _row(result: Result) -> tuple[str, ...]:
     figures = (result.value_in_words, result.expected_in_words)
-    title = METRIC_TITLES[result.metric]
-    return result.label or result.subject, title, *figures, result.verdict, result.detail
+    return result.label or result.subject, result.title, *figures, result.verdict, result.detail
 
 
 def comparison_document(earlier: Run, later: Run) -> Document:
@@ -89,7 +82,7 @@ def comparison_document(earlier: Run, later: Run) -> Document:
     rows = [
         (
             change.after.label,
-            METRIC_TITLES[change.after.metric],
+            change.after.title,
             *(result.value_in_words or result.verdict for result in change),
             f"{change.in_words} worse" if change.is_regression else change.in_words,
         )

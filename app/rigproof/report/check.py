@@ -92,7 +92,7 @@ def check_tables(exam: Examination, *, with_identifiers: bool = False) -> list[T
         Table("Errors that were not understood", ("",), [(line,) for line in exam.machine.unread]),
         Table("GPUs", header, rows),
         Table("Plan and machine", ("", "Planned", "Found"), list(_beside_plan(exam))),
-        Table("Host", ("", ""), [*host_name, *_host_rows(exam)]),
+        Table("Host", ("", ""), [*host_name, *host_rows(exam)]),
     ]
     return [table for table in tables if table.rows]
 
@@ -120,7 +120,7 @@ def _link(card: Card) -> str:
     return f"{card.link_in_words} via chipset" if is_through_chipset else card.link_in_words
 
 
-def _host_rows(exam: Examination) -> Iterator[tuple[str, str]]:
+def host_rows(exam: Examination) -> Iterator[tuple[str, str]]:
     host = exam.host
     ports = [port for port in host.ports or () if port.is_up and port.speed_gbit_s]
     rows = {

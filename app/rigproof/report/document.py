@@ -3,7 +3,9 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
 
 from rigproof import __version__
 from rigproof.core.errors import InputError
@@ -12,6 +14,9 @@ from rigproof.core.findings import Finding, Severity, problems
 from rigproof.core.paths import resource
 from rigproof.core.words import one_line
 from rigproof.report.drawings.palette import LIGHT
+
+if TYPE_CHECKING:
+    import jinja2
 
 # What any Markdown would act on, and what forums turn into links and mentions.
 _MARKDOWN_MARKS = re.compile(r"[\\`*_\[\]<>|~&#!^@]|:(?=//)|(?<=www)\.|^[-+=]|(?<=^\d)[.)]")
@@ -26,6 +31,12 @@ class Table:
     drawings: Sequence[str] = ()
 
 
+class PageLayout(Protocol):
+    def as_html(self) -> str: ...
+
+    def as_markdown(self) -> str: ...
+
+
 @dataclass(frozen=True)
 class Document:
     title: str
@@ -38,24 +49,32 @@ class Document:
     drawings: Sequence[str] = ()
     passes: Sequence[str] = ()
     credits: Sequence[str] = ()
+    # Of one that is made for paper, and is written as these pages in place of the usual one.
+    pages: PageLayout | None = None
 
 
 def as_html(document: Document) -> str:
     """One page that needs no other file."""
+    if document.pages:
+        return document.pages.as_html()
     return from_template("report.html", document=document, problems=problems(document.findings))
 
 
 def from_template(name: str, **values: object) -> str:
+    return _templates().get_template(name).render(colours=LIGHT, version=__version__, **values)
+
+
+@cache
+def _templates() -> "jinja2.Environment":
     import jinja2  # Takes 50 ms, which a review without a report is spared.
 
     loader = jinja2.FunctionLoader(lambda each: resource("templates", each).read_text("utf-8"))
-    environment = jinja2.Environment(
-        loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True
-    )
-    return environment.get_template(name).render(colours=LIGHT, version=__version__, **values)
+    return jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
 
 
 def as_markdown(document: Document) -> str:
+    if document.pages:
+        return document.pages.as_markdown()
     blocks = [
         f"# {markdown_text(document.title)}",
         f"**{markdown_text(document.verdict)}.** {markdown_text(document.summary)}",
@@ -101,6 +120,8 @@ FORMATS = {".html": as_html, ".htm": as_html, ".md": as_markdown}
 
 
 def format_for(path: Path) -> Callable[[Document], str]:
+    if path.suffix.lower() == ".pdf":
+        raise InputError(f"Cannot write {path}: end its name in .html or .md, and print that.")
     if path.suffix.lower() not in FORMATS:
         raise InputError(f"Cannot tell the format of {path}: end its name in .html or .md.")
     return FORMATS[path.suffix.lower()]

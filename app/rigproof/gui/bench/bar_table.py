@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from rigproof.bench.results import METRIC_TITLES, Result, Verdict
+from rigproof.bench.results import Result, Verdict
 from rigproof.gui.bench.bar import Bar
 from rigproof.gui.widgets.basics import Label, ShortLabel, as_tooltip, clear, grid
 from rigproof.gui.widgets.severity_icon import SeverityIcon
@@ -53,7 +53,7 @@ class BarRow:
         has_band = result.expected and result.expected.high
         severity = result.verdict.severity
         self.cells: tuple[QWidget, ...] = (
-            Label(METRIC_TITLES[result.metric], "muted"),
+            Label(result.title, "muted"),
             self.bar,
             value,
             Label(f"expected {result.expected_in_words}" if has_band else "", "caption"),

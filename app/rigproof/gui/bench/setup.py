@@ -14,8 +14,9 @@ from rigproof.bench.options import (
     MAX_WORKERS,
     Options,
 )
-from rigproof.bench.suite import QUICK, SUITE, Benchmark
+from rigproof.bench.suite import ACCEPTED_BURN_MINUTES, QUICK, SUITE, Benchmark
 from rigproof.gui import dialogs
+from rigproof.gui.bench.card_chooser import CardChooser
 from rigproof.gui.widgets.basics import Label, as_tooltip, button, column, form, row
 from rigproof.gui.widgets.choice import Choice
 from rigproof.gui.widgets.number_box import NumberBox
@@ -31,6 +32,12 @@ class Setup(QWidget):
         # For what has no box.
         self.defaults = self._planned = Options()
         self.ticks = {each.key: QCheckBox(each.title) for each in SUITE}
+        self.cards = CardChooser()
+        self.partial = Label(
+            f"A burn-in under {ACCEPTED_BURN_MINUTES} minutes makes an acceptance partial.",
+            "caption",
+            wrap=True,
+        )
         self.backend = Choice("Backend", {"Automatic": None, "CUDA": "cuda", "OpenCL": "opencl"})
         self.numbers = {
             "burn_minutes": NumberBox(
@@ -50,11 +57,13 @@ class Setup(QWidget):
         for field, box in self.numbers.items():
             box.set_number(getattr(self.defaults, field))
         boxes = (self.backend, *self.numbers.values())
+        fields = form({"Cards": self.cards} | {box.accessibleName(): box for box in boxes})
+        fields.insertRow(boxes.index(self.numbers["burn_minutes"]) + 2, self.partial)
         self.setLayout(
             column(
                 Label("Or choose tests", "strong"),
                 column(*self.ticks.values(), spacing=3),
-                form({box.accessibleName(): box for box in boxes}),
+                fields,
                 row(self.folder, button("Folder…", self._choose_folder), spacing=6),
             )
         )
@@ -78,6 +87,7 @@ class Setup(QWidget):
         folder = self.folder.text().strip()
         return self.defaults.replace(
             backend=self.backend.value(),
+            only_gpus=self.cards.chosen(),
             data_dir=Path(folder) if folder else None,
             **{field: box.number() for field, box in self.numbers.items()},
         )

@@ -4,11 +4,11 @@ import threading
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QProgressBar, QWidget
 
+from rigproof.bench.acceptance import CardOutcome
 from rigproof.bench.options import Options
 from rigproof.bench.plan_feedback import as_planned, with_measurements
 from rigproof.bench.run import Run
@@ -16,13 +16,16 @@ from rigproof.bench.runner import crash_marker
 from rigproof.bench.runner.full_run import run_order
 from rigproof.bench.runner.order import Order
 from rigproof.bench.runner.remote_run import NotInstalledError
-from rigproof.bench.suite import NETWORK, QUICK, SUITE, burn_in_warning
+from rigproof.bench.suite import ACCEPTED_BURN_MINUTES, NETWORK, QUICK, SUITE, burn_in_warning
 from rigproof.core.errors import InputError, RigproofError
 from rigproof.core.findings import Severity, on_host
 from rigproof.gui import dialogs
 from rigproof.gui.background import BackgroundJob
+from rigproof.gui.bench.card_table import CardTable
+from rigproof.gui.bench.export_dialog import ExportDialog
 from rigproof.gui.bench.past_runs import PastRuns
 from rigproof.gui.bench.results import ResultPanels
+from rigproof.gui.bench.retest import retest_of
 from rigproof.gui.bench.setup import Setup
 from rigproof.gui.machines.copying import offer_to_copy
 from rigproof.gui.machines.machines import Machines
@@ -42,7 +45,7 @@ from rigproof.gui.widgets.findings import FindingList
 from rigproof.gui.widgets.table import table_panel
 from rigproof.gui.widgets.verdict import VerdictBanner
 from rigproof.report import document
-from rigproof.report.bench import bench_document, comparison_document, run_summary
+from rigproof.report.bench import comparison_document, run_summary
 
 _PROGRESS_STEPS = 1000
 
@@ -52,6 +55,7 @@ class BenchmarkTab(QWidget):
         super().__init__()
         self._session, self.run, self.job = session, Run(), BackgroundJob(self)
         self._comparison: document.Document | None = None
+        self._compared_runs: list[Run] = []
         self._machines = machines
         self.network_button = menu_button("Network to…", {})
         self.setup, self.past_runs = Setup(), PastRuns()
@@ -60,6 +64,7 @@ class BenchmarkTab(QWidget):
         self.export_button = button("Export…", self._export)
         self.plan_button = button("Use in the plan", self._use_in_plan)
         self.verdict, self.findings, self.results = VerdictBanner(), FindingList(), ResultPanels()
+        self.cards = CardTable()
         self.progress = QProgressBar(textVisible=False, maximum=_PROGRESS_STEPS)
         self._compared = column()
         self._controls = self._controls_panel()
@@ -67,12 +72,14 @@ class BenchmarkTab(QWidget):
         side.setFixedWidth(300)
         heading = row(self.cancel_button, self.plan_button, self.export_button)
         heading.insertWidget(0, self.verdict, stretch=1)
-        body = scrolling(column(self.findings, self._compared, self.results, STRETCH))
+        body = scrolling(column(self.cards, self.findings, self._compared, self.results, STRETCH))
         page = column(heading, self.progress, self.past_runs, body, spacing=10, margin=16)
         self.setLayout(row(side, page, spacing=0))
         machines.listed.connect(self._list_peers)
         machines.picked.connect(self._list_peers)
         self._list_peers()
+        self.cards.retest_chosen.connect(self._retest)
+        self.cards.find_chosen.connect(self._find)
         self.setup.changed.connect(self._show_state)
         self.past_runs.chosen.connect(self.show_run)
         self.past_runs.failed.connect(partial(dialogs.complain, self))
@@ -80,11 +87,11 @@ class BenchmarkTab(QWidget):
         self._begin_with_news()
 
     def show_run(self, run: Run, other: Run | None = None) -> None:
-        self.run, self._comparison = run, None
+        self.run, self._comparison, self._compared_runs = run, None, []
         clear(self._compared)
         if other and other.id != run.id:
-            in_order = sorted((run, other), key=lambda each: each.unix_time_s)
-            self._comparison = compared = comparison_document(*in_order)
+            self._compared_runs = sorted((run, other), key=lambda each: each.unix_time_s)
+            self._comparison = compared = comparison_document(*self._compared_runs)
             self.verdict.show_verdict(compared.severity, compared.verdict, compared.summary)
             for table in compared.tables:
                 self._compared.addWidget(table_panel(table))
@@ -126,26 +133,42 @@ class BenchmarkTab(QWidget):
         self.start(is_acceptance=False)
 
     def start(self, *, is_acceptance: bool) -> None:
-        options = self.setup.options()
         suite = SUITE if is_acceptance else self.setup.chosen()
-        question = f"{burn_in_warning(options.burn_minutes)} Start?"
-        if any(benchmark.is_heavy for benchmark in suite) and not dialogs.confirmed(self, question):
-            return
-        self._begin(Order(suite, options, is_acceptance=is_acceptance))
+        host = self._machines.current
+        self._begin(Order(suite, self.setup.options(), is_acceptance=is_acceptance, host=host))
+
+    def _retest(self, outcome: CardOutcome) -> None:
+        self._begin(retest_of(self.run, outcome, self.setup.options()))
+
+    def _find(self, outcome: CardOutcome) -> None:
+        from rigproof.gui.find_card import show_card_finder
+
+        show_card_finder(self, outcome.card.subject, self.run.host)
+
+    def _is_agreed(self, order: Order) -> bool:
+        if not any(benchmark.is_heavy for benchmark in order.suite):
+            return True
+        minutes = order.options.burn_minutes
+        is_partial = order.is_acceptance and minutes < ACCEPTED_BURN_MINUTES
+        caveat = f" {self.setup.partial.text()}" if is_partial else ""
+        return dialogs.confirmed(self, f"{burn_in_warning(minutes)}{caveat} Start?")
 
     def _list_peers(self) -> None:
         machines, menu = self._machines, self.network_button.menu()
+        self.setup.cards.use_host(machines.current)
         menu.clear()
         for title, peer in machines.titles.items():
             if peer != machines.current:
-                order = Order([NETWORK], self.setup.defaults, peer=peer)
+                order = Order([NETWORK], self.setup.defaults, host=machines.current, peer=peer)
                 menu.addAction(title).triggered.connect(lambda _=False, o=order: self._begin(o))
         self.network_button.setVisible(not menu.isEmpty())
 
     def _begin(self, order: Order) -> None:
+        if not self._is_agreed(order):
+            return
         plan = self._session.plan
-        order = replace(order, plan=plan if plan.lines else None, host=self._machines.current)
-        self.job.start(partial(self._work, order), self._finish, self._fail)
+        order = replace(order, plan=plan if plan.lines else None)
+        self.job.start(partial(self._work, order), self._finish, partial(self._fail, order.host))
         self.show_run(Run())
         self.verdict.show_verdict(Severity.NOTE, "Measuring…")
 
@@ -168,11 +191,11 @@ class BenchmarkTab(QWidget):
         self.show_run(run)
         self.past_runs.refresh(run.id)
 
-    def _fail(self, failure: RigproofError) -> None:
+    def _fail(self, host: str, failure: RigproofError) -> None:
         self.verdict.show_verdict(Severity.ERROR, "The run could not go on", str(failure))
         self._show_state()
         if isinstance(failure, NotInstalledError):
-            offer_to_copy(self, self._machines.current)
+            offer_to_copy(self, host)
 
     def _show_state(self) -> None:
         is_running, has_results = self.job.is_running, bool(self.run.results)
@@ -186,6 +209,7 @@ class BenchmarkTab(QWidget):
         self.plan_button.setVisible(
             has_results and not is_running and bool(self._session.plan.lines)
         )
+        self.cards.show_run(Run() if self._comparison else self.run, is_running=is_running)
         self.findings.show_findings(on_host((self._comparison or self.run).findings, self.run.host))
         self.results.show_run(Run() if self._comparison else self.run)
 
@@ -199,11 +223,4 @@ class BenchmarkTab(QWidget):
         dialogs.tell(self, f"The plan's estimates now use these. {plan.measured.in_words}")
 
     def _export(self) -> None:
-        run, comparison = self.run, self._comparison
-        name = "acceptance.html" if run.accepted_machine else "benchmarks.html"
-        if path := dialogs.file_to_save(self, "Export the results", Path(name)):
-            BackgroundJob(self).start(
-                lambda _: document.save(comparison or bench_document(run), path),
-                lambda _: None,
-                partial(dialogs.complain, self),
-            )
+        ExportDialog(self, *(self._compared_runs or [self.run])).open()

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rigproof.bench.results import METRIC_TITLES, Curve, Result, Verdict
+from rigproof.bench.results import Curve, Result, Verdict
 from rigproof.report.drawings.board import WIDTH
 from rigproof.report.drawings.palette import Palette
 from rigproof.report.drawings.plot import Axis, Plot
@@ -32,7 +32,7 @@ def draw_bars(results: Sequence[Result], palette: Palette, font: str = "sans-ser
         scale = (_BAR_RIGHT - _BAR_LEFT) / full_scale(result, banded)
         low, high = result.expected.low * scale, result.expected.high * scale
         colour = palette.accent if result.verdict is Verdict.PASS else palette.warning
-        svg.text(0, y + 7, METRIC_TITLES[result.metric], palette.muted, _BAR_LEFT)
+        svg.text(0, y + 7, result.title, palette.muted, _BAR_LEFT)
         svg.box(_BAR_LEFT + low, y, high - low, 14, palette.tint(palette.good, 0.3))
         svg.box(_BAR_LEFT, y + 4, (result.value or 0) * scale, 6, colour)
         svg.text(WIDTH, y + 7, result.value_in_words, palette.text, text_anchor="end")

@@ -1,27 +1,42 @@
 """The PCIe tree from each CPU to its devices, with every link labelled and the bad ones marked."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from rigproof.core.findings import Finding, Severity, worst_severity
 from rigproof.machine.analysis.tree import Node, tree_of
 from rigproof.machine.diagnosis import Diagnosis
 from rigproof.report.drawings.palette import Palette
 from rigproof.report.drawings.svg import Svg
+from rigproof.report.printed.blocks import Mark
 
 _GPU_HEIGHT, _DEVICE_HEIGHT, _GAP = 36, 20, 8
 _BRANCH_WIDTH, _LEAF_WIDTH = 76, 186
 _STUB, _LINK_WIDTH, _LAST_LINK_WIDTH = 10, 68, 122
 _NARROWEST = 560
 _MARKS = {Severity.ERROR: "Error", Severity.WARNING: "Warning"}
+# Beside those of the area "link".
+_OF_A_LINK = ("plan.link", "bench.link-errors", "bench.slow-transfer")
+
+
+class CardMark(NamedTuple):
+    word: str
+    # None for a good one.
+    severity: Severity | None
 
 
 def draw_tree(
-    diagnosis: Diagnosis, palette: Palette, font: str = "sans-serif", lit: Collection[str] = ()
+    diagnosis: Diagnosis,
+    palette: Palette,
+    font: str = "sans-serif",
+    lit: Collection[str] = (),
+    marks: Mapping[str, CardMark] | None = None,
 ) -> str | None:
     """`lit` holds the subjects to highlight. None when there is no device to draw.
 
-    A highlighted box has the id `lit-` and its subject.
+    A highlighted box has the id `lit-` and its subject. `marks` are verdicts on cards, by subject,
+    which stand in place of what the findings say.
     """
     roots = tree_of(diagnosis.exam)
     if not roots:
@@ -30,7 +45,7 @@ def draw_tree(
     branches_width = levels * (_BRANCH_WIDTH + _STUB) + (levels - 1) * _LINK_WIDTH
     width = max(branches_width + _LAST_LINK_WIDTH + _LEAF_WIDTH + 4, _NARROWEST)
     svg = Svg("The PCIe tree", font)
-    painter = _Painter(svg, palette, diagnosis.findings, lit, leaf_x=width - _LEAF_WIDTH - 3)
+    painter = _Painter(svg, palette, diagnosis.findings, lit, marks or {}, width - _LEAF_WIDTH - 3)
     top = 4.0
     for root in roots:
         top += painter.branch(root, 1, top) + _GAP
@@ -47,6 +62,7 @@ class _Painter:
     palette: Palette
     findings: Sequence[Finding]
     lit: Collection[str]
+    marks: Mapping[str, CardMark]
     leaf_x: float
 
     def branch(self, node: Node, x: float, top: float) -> float:
@@ -78,7 +94,7 @@ class _Painter:
         return bottom - top
 
     def _link(self, node: Node, from_x: float, to_x: float, y: float) -> None:
-        about = [f for f in self._about(node) if f.area == "link" or f.id == "plan.link"]
+        about = [f for f in self._about(node) if f.area == "link" or f.id in _OF_A_LINK]
         severity = Severity.WARNING if node.is_narrow else worst_severity(about)
         is_bad = severity in _MARKS
         colour = self.palette.severity(severity) if is_bad else self.palette.muted
@@ -93,13 +109,17 @@ class _Painter:
         svg, palette, x, height = self.svg, self.palette, self.leaf_x, _height(node)
         severity = worst_severity(self._about(node))
         mark = _MARKS.get(severity) if severity else None
+        fill = palette.panel
+        if verdict := self.marks.get(node.subject):
+            severity, mark = verdict.severity, f"{Mark.of(verdict.severity).icon} {verdict.word}"
+            fill = palette.tint(palette.severity(severity), 0.12) if severity else fill
         edge = palette.severity(severity) if mark else palette.border
         box = (x, y - height / 2, _LEAF_WIDTH, height)
         if node.subject in self.lit:
             fill = palette.tint(palette.accent, 0.16)
             svg.box(*box, fill, palette.accent, stroke_width=2.5, id=f"lit-{node.subject}")
         else:
-            svg.box(*box, palette.panel, edge)
+            svg.box(*box, fill, edge)
         if not node.card:
             svg.text(x + 14, y, f"{node.title} !" if mark else node.title, palette.muted)
             return

@@ -1,0 +1,155 @@
+"""A run's report, page by page."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from rigproof.bench.acceptance import NOT_ACCEPTED
+from rigproof.bench.run import Run
+from rigproof.catalog.store import Catalog
+from rigproof.core.findings import Finding
+from rigproof.machine.diagnosis import Diagnosis, diagnose
+from rigproof.report.acceptance import evidence
+from rigproof.report.acceptance.card_rows import CardRow, card_rows, cards_grid
+from rigproof.report.acceptance.coverage import coverage
+from rigproof.report.acceptance.particulars import Particulars
+from rigproof.report.acceptance.privacy import anonymised, anonymiser
+from rigproof.report.acceptance.problem_list import problem_list
+from rigproof.report.check import host_rows
+from rigproof.report.document import Document
+from rigproof.report.printed import sizes
+from rigproof.report.printed.blocks import Block, Callout, Facts, Heading, Mark, Remark, Signatures
+from rigproof.report.printed.printout import Printout
+
+# Behind page one, for up to four cards. Each further four bring as many again.
+_PAGES_OF_EVIDENCE, _CARDS = 4, 4
+
+
+def run_printout(run: Run, particulars: Particulars) -> Printout:
+    is_open = particulars.with_identifiers
+    shown = str if is_open else anonymiser(run)
+    run = run if is_open else anonymised(run)
+    diagnosis = diagnose(run.accepted_machine, Catalog()) if run.accepted_machine else None
+    rows = card_rows(run, with_identifiers=is_open)
+    hardware = shown(_hardware(rows, diagnosis))
+    above = [_verdict(run), *_particulars(run, particulars, hardware)]
+    above += [Heading("Cards"), cards_grid(rows)] if rows else []
+    below: list[Block] = [Heading("What the run covered"), Facts(coverage(run))]
+    below += [_signatures(particulars)] if run.is_acceptance else []
+    front, has_told_all = _front(above, run.faults, below)
+
+    untold = [
+        finding
+        for finding in run.findings
+        if finding.id != NOT_ACCEPTED and not (has_told_all and finding.is_alarm)
+    ]
+    machine = evidence.machine(diagnosis, shown, with_identifiers=is_open) if diagnosis else ()
+    most_pages = _PAGES_OF_EVIDENCE * max(-(-len(rows) // _CARDS), 1)
+    rest = _rest(run, diagnosis, untold, list(machine), shown, most_pages)
+    title = "Acceptance report" if run.is_acceptance else "Benchmarks"
+    number = f", run {run.id}" if run.id else ""
+    return Printout(title, f"{title}{number}, {_date(run)}", front, rest)
+
+
+def plain_printout(document: Document) -> Printout:
+    """Of a document that has no pages of its own, such as two runs compared."""
+    lines = [("", document.summary)]
+    blocks: list[Block] = [Callout(Mark.of(document.severity), document.verdict, lines, True)]
+    blocks += problem_list(document.findings, lambda _: True, "").blocks
+    tables = [each for t in document.tables for each in (Heading(t.title), evidence.grid_of(t))]
+    return Printout(document.title, document.title, blocks, tables)
+
+
+def _verdict(run: Run) -> Callout:
+    return Callout(Mark.of(run.severity), run.headline, is_verdict=True)
+
+
+def _date(run: Run) -> str:
+    return time.strftime("%d %b %Y, %H:%M", time.localtime(run.unix_time_s))
+
+
+def _particulars(run: Run, given: Particulars, hardware: str) -> list[Block]:
+    machine = run.accepted_machine
+    own_name = (machine and machine.host.name) or run.host if given.with_identifiers else ""
+    pairs = [
+        ("Machine", given.machine_name or own_name),
+        ("Date", _date(run)),
+        ("Customer", given.customer),
+        ("Technician", given.technician),
+    ]
+    # Only what is to be signed has lines to fill in.
+    facts = Facts([pair for pair in pairs if pair[1] or run.is_acceptance], across=2)
+    return [facts, Facts([("Hardware", hardware)])] if hardware else [facts]
+
+
+def _hardware(rows: Sequence[CardRow], diagnosis: Diagnosis | None) -> str:
+    if diagnosis is None:
+        return ""
+    models = Counter(card.model for card in diagnosis.exam.cards if card.gpu.name)
+    models = models or Counter(row.outcome.card.model for row in rows)
+    host = dict(host_rows(diagnosis.exam))
+    parts = [f"{count} × {model}" for model, count in models.items()]
+    parts += [host.get("CPU", ""), host.get("Board", "")]
+    parts += [f"{name} {host[name]}" for name in ("RAM", "NVIDIA driver") if name in host]
+    return " · ".join(filter(None, parts))
+
+
+def _signatures(given: Particulars) -> Signatures:
+    signers = {"Technician": given.technician, "Customer": given.customer}
+    return Signatures([f"{role}: {name}" if name else role for role, name in signers.items()])
+
+
+def _front(
+    above: list[Block], faults: Sequence[Finding], below: list[Block]
+) -> tuple[list[Block], bool]:
+    """The problems take the room that the rest leaves. Also says whether that was enough."""
+    above = [*above, Heading("Problems")]
+    room_px = sizes.PAGE_HEIGHT_PX - sizes.TITLE_HEIGHT_PX - sizes.height_px([*above, *below])
+    if not faults:
+        return [*above, Remark("None was found."), *below], True
+    told = problem_list(
+        faults,
+        lambda blocks: sizes.height_px(blocks) <= room_px,
+        "The next pages tell each in full, with its fix.",
+    )
+    return [*above, *told.blocks, *below], told.is_whole
+
+
+def _rest(
+    run: Run,
+    diagnosis: Diagnosis | None,
+    findings: Sequence[Finding],
+    machine: list[Block],
+    shown: Callable[[str], str],
+    most_pages: int,
+) -> list[Block]:
+    """Where all cannot fit, what passed goes first, then plots, and last the findings' words."""
+    diagram = evidence.diagram(run, diagnosis) if diagnosis else []
+    figures = list(evidence.results(run))
+    passes = " ".join(shown(each.message) for each in diagnosis.passes) if diagnosis else ""
+    extras = {
+        "Against the expected band": evidence.shortfalls(run),
+        "Curves": evidence.plots(run),
+        "Checks that passed": [Remark(passes)] if passes else [],
+    }
+
+    def pages(told: list[Block]) -> list[Block]:
+        bars, curves, passed = (_titled(title, blocks) for title, blocks in extras.items())
+        start = [*_titled("PCIe layout", diagram), *_titled("Findings", told)]
+        return [*start, *bars, *figures, *curves, *machine, *passed]
+
+    def fits(told: list[Block]) -> bool:
+        return sizes.page_count(pages(told)) <= most_pages
+
+    whole = problem_list(findings, lambda _: True, "").blocks
+    for title in ("Checks that passed", "Against the expected band", "Curves"):
+        while extras[title] and not fits(whole):
+            extras[title].pop()
+    if not findings:
+        return pages([])
+    command = f"rigproof runs {run.id}" if run.id else "The run in Rigproof"
+    return pages(problem_list(findings, fits, f"{command} tells each in full.").blocks)
+
+
+def _titled(title: str, blocks: list[Block]) -> list[Block]:
+    return [Heading(title), *blocks] if blocks else []

@@ -1,0 +1,54 @@
+"""A run as it may be handed to a stranger."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from rigproof.bench.run import Run
+from rigproof.bench.suite import NETWORK
+from rigproof.core.findings import Finding
+from rigproof.machine.model.snapshot import Machine
+from rigproof.report.forum_summary import without_identifiers
+
+
+def anonymiser(run: Run) -> Callable[[str], str]:
+    """Takes serial numbers, UUIDs, hosts, addresses and folders out of a text."""
+    machine = run.accepted_machine or Machine()
+    names = sorted(filter(None, _own_names(run)), key=len, reverse=True)
+
+    def anonymous(words: str) -> str:
+        for name in names:
+            words = re.sub(rf"(?<![\w-]){re.escape(name)}(?![\w-])", "…", words)
+        return without_identifiers(words, machine)
+
+    return anonymous
+
+
+def anonymised(run: Run) -> Run:
+    """Subjects stay, since they tie findings to cards. No report shows them."""
+    anonymous = anonymiser(run)
+
+    def reworded(finding: Finding) -> Finding:
+        words = {key: anonymous(getattr(finding, key)) for key in ("title", "message", "fix")}
+        return finding.model_copy(update=words)
+
+    results = (
+        each.model_copy(update={"label": anonymous(each.label), "detail": anonymous(each.detail)})
+        for each in run.results
+    )
+    cards = (card.replace(uuid=None, serial=None) for card in run.cards)
+    return run.replace(
+        host="",
+        findings=tuple(map(reworded, run.findings)),
+        results=tuple(results),
+        cards=tuple(cards),
+    )
+
+
+def _own_names(run: Run) -> Iterator[str | None]:
+    yield from (run.host, run.host.rpartition("@")[2])
+    for card in run.cards:
+        yield from (card.serial, card.uuid)
+    for result in run.results:
+        if result.test == NETWORK.key:
+            # Its two ends are recorded only here.
+            yield from (name for name in result.label.split(" and ") if " " not in name)
