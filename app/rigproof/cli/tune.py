@@ -65,11 +65,6 @@ def tune(
 
     if sum([power_limit is not None, total_power is not None, bool(plan), restore, sweep]) > 1:
         raise InputError("Give one of --power-limit, --total-power, --plan, --restore and --sweep.")
-    others = (fan_boost, sweep, restore, restore_fans, systemd, keep_going)
-    if find and (any(others) or power_limit is not None or total_power is not None):
-        raise InputError("--find changes no cap, and goes only with --gpu, --plan and --apply.")
-    if find and len(gpu or ()) != 1:
-        raise InputError("--find needs one card. Name it with --gpu.")
     if report:
         document.format_for(report)
     planned = given_plan(plan, output.open_catalog(), None, None) if plan else None
@@ -81,6 +76,8 @@ def tune(
     wishes |= {"boosts_fans": fan_boost, "sweep_s": seconds if sweep else None}
     wishes |= {"keeps_going": keep_going, "runs_up_fans": find}
     request = validated(TuneRequest, wishes, "The options")
+    if find and (len(request.gpus) != 1 or request.changes_more_than_a_run_up or systemd):
+        raise InputError("--find needs one --gpu, and goes with no other change of caps or fans.")
     if systemd:
         return _print_unit(request)
     if find and not stream:

@@ -63,7 +63,7 @@ class CardFinder(QDialog):
         super().__init__(parent)
         self.setWindowTitle(f"Find this card on {host}" if host else "Find this card")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        resize_within_screen(self, 900, 560)
+        resize_within_screen(self, 900, 500)
         self._subject, self._host, self.job = subject, host, BackgroundJob(self)
         self._diagnosis: Diagnosis | None = None
         self.place: CardPlace | None = None

@@ -42,7 +42,8 @@ class CardPlace:
             return f"{label} {verb} {found.slot}"
         if self.card.is_external:
             return f"{label} is in a Thunderbolt enclosure"
-        return f"{label}'s slot is not known" if self.card.is_in_a_slot else f"{label} has no slot"
+        has_slot = self.card.is_in_a_slot or self.card.is_virtual_share
+        return f"{label}'s slot is not known" if has_slot else f"{label} has no slot"
 
     @property
     def basis(self) -> str:
@@ -52,12 +53,12 @@ class CardPlace:
             return _SOURCES[found.slot_source]
         if card.is_external:
             return "Follow the cable."
-        if exam.is_virtual:
-            return "A virtual machine hides the real slot. Look for the card from its host."
-        if not card.is_in_a_slot:
+        if not (card.is_in_a_slot or card.is_virtual_share):
             return "It is built into the machine."
         said = "The firmware names no slot that can be believed."
-        if exam.host.slots is None:
+        if exam.is_virtual:
+            said = "A virtual machine hides the real slot. Look for the card from its host."
+        elif exam.host.slots is None:
             said = "The BIOS's list of slots was not read: on Linux, dmidecode needs root."
         if found.planned_slots:
             among = listed(found.planned_slots)
@@ -84,14 +85,17 @@ class CardPlace:
         """What the drawing shows, or what would give one."""
         if not self.board:
             name = self._exam.host.board
-            lacking = f"The catalogue has no slots for the {name}" if name else "No board is named"
+            lacking = (
+                f"The catalogue has no slots for the {name}" if name else "Its name is unknown"
+            )
             return f"{lacking}. For a drawing, open a plan that has this machine's motherboard."
         marked = self._slots_of(self.whereabouts)
         if not marked:
             return "The card is not marked: nothing says which of these slots it is in."
         if len(marked) > 1:
             return "It is one of the dashed cards, if the machine was built as planned."
-        return "If the card is on a riser, follow the cable from the marked slot."
+        riser = "If the card is on a riser, follow the cable from the marked slot."
+        return riser if self._named_slot(self.whereabouts) else f"As the plan has it. {riser}"
 
     def draw(self, palette: Palette, font: str = "sans-serif") -> str | None:
         if not self.board:

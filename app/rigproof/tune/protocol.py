@@ -74,6 +74,10 @@ class TuneRequest(Frozen):
         return (self.sets_caps or self.boosts_fans) and not self.sweep_s
 
     @property
+    def changes_more_than_a_run_up(self) -> bool:
+        return self.replace(runs_up_fans=False).is_a_change
+
+    @property
     def is_a_change(self) -> bool:
         return self.replace(gpus=(), applies=False, keeps_going=False) != TuneRequest()
 

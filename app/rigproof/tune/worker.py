@@ -98,7 +98,12 @@ class _Tuning:
             yield from self._run_up(run_up)
         for card in self._cards if request.fan_percents else ():
             self._add(*put_fans_back(card, request.fan_percents))
-        yield self._now(self._verdict).replace(applied=not self._has_failed)
+        is_done = not self._has_failed and not self._has_left_fans_alone
+        yield self._now(self._verdict).replace(applied=is_done)
+
+    @property
+    def _has_left_fans_alone(self) -> bool:
+        return self._request.runs_up_fans and not any(each.has_run for each in self._run_ups)
 
     @property
     def _has_failed(self) -> bool:
@@ -112,8 +117,8 @@ class _Tuning:
         if self._has_failed:
             return "It did not go as asked"
         if self._request.runs_up_fans:
-            has_run = any(each.has_run for each in self._run_ups)
-            return "Its fans were run up, and are back" if has_run else "Nothing has been changed"
+            is_idle = self._has_left_fans_alone
+            return "Nothing has been changed" if is_idle else "Its fans were run up, and are back"
         is_fleeting = any(each.id == caps.WILL_NOT_LAST for each in self._outcome.findings)
         return "Capped, but it will not last" if is_fleeting else "Done"
 

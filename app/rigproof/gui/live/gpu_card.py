@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QToolButton
+from PySide6.QtWidgets import QAbstractButton, QPushButton, QSizePolicy
 
 from rigproof.core.findings import Severity
 from rigproof.gui.theme import colours
@@ -43,9 +43,9 @@ class GpuCard(QAbstractButton):
         self.gpu, self.state = gpu, ""
         self.readings: dict[str, str] = {}
         self.severity: Severity | None = None
-        self.find_button = QToolButton(self, text="Find", toolTip="Find this card in the machine")
+        self.find_button = QPushButton("Find", self, toolTip="Find this card in the machine")
         self.find_button.setAccessibleName(f"Find {gpu.label}")
-        self.find_button.setProperty("role", "disclosure")
+        self.find_button.setProperty("role", "quiet")
         self.find_button.setStyleSheet("font-size: 11px; padding: 0")
         self.find_button.setFixedSize(_FIND_WIDTH, _FIND_HEIGHT)
 

@@ -123,4 +123,6 @@ class Overview(QDialog):
     def _show_state(self) -> None:
         for each in self._row_buttons:
             each.setEnabled(bool(self.table.selectedItems()))
-        self.findings.show_findings(overview_document(self._survey).findings)
+        read = (each for each in self._survey.values() if isinstance(each, Diagnosis))
+        gpus = {card.subject for each in read for card in each.exam.cards}
+        self.findings.show_findings(overview_document(self._survey).findings, gpus)

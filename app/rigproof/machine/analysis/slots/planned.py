@@ -25,14 +25,14 @@ def planned_slots(card: "Card", exam: "Examination") -> tuple[str, ...]:
     """
     board = planned_board(exam)
     own = next((p for p in exam.pairs if p.card is card and p.unit and p.is_same_model), None)
-    if not (board and own and own.unit and card.is_in_a_slot) or exam.is_virtual:
+    if not (board and own and own.unit and card.is_in_a_slot):
         return ()
     model = own.unit.part.name
     equal = [pair for pair in exam.pairs if pair.unit and pair.unit.part.name == model]
     names = [slot.name for slot in (*(board.slots or ()), *(board.m2_slots or ()))]
     seats = [pair.seat for pair in equal if pair.seat and pair.seat.slot_name in names]
-    # With a card more or fewer than planned, it may be in a slot that the plan does not use.
-    if len(seats) != len(equal) or len(exam.twins_of(card)) > len(equal):
+    # With more such cards than planned, it may be in a slot that the plan does not use.
+    if len(seats) != len(equal) or len({card, *exam.twins_of(card)}) > len(equal):
         return ()
     named = {
         other: slot_called(found.name, names)
