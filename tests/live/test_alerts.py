@@ -124,6 +124,12 @@ def test_bursts_mean_starving_only_beside_a_saturated_cpu_or_drive(watch, host, 
         assert watch.last.findings[0].remedies[0].label == "Test the data loader"
 
 
+def test_one_pause_beside_a_busy_cpu_is_not_starving(watch):
+    for seconds, load_percent in ((10, 97), (4, 0), (10, 97)):
+        watch(seconds, load_percent=load_percent, host={"cpu_percent": 100})
+    assert watch.events == []
+
+
 def test_a_job_that_ends_beside_a_busy_cpu_is_not_starved(watch):
     watch(30, host={"cpu_percent": 100}, **IDLE)
     assert watch.events == []

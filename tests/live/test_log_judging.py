@@ -32,6 +32,7 @@ OF_A_GPU = {
     "at_power_cap": (0, 1),
     "hardware_slowdown": (0, 1),
     "lost": (0, 1),
+    "job_cpu_percent": (100, 10, 79, 80),
 }
 OF_THE_HOST = {
     "cpu_percent": (30, 84, 100),
@@ -69,6 +70,9 @@ def troubled_trace(seed, moments=120):
     # A loader that cannot keep up.
     rows[:20, layout.columns[HOST, "cpu_percent"]] = chance.choice([84, 85, 100])
     rows[:20:3, layout.columns[0, "load_percent"]] = 0
+    rows[40:75, layout.columns[0, "load_percent"]] = chance.choice(
+        [5, 40, 69, 70, [0, 90, 0, 0, 55] * 7]
+    )
     steps_s = chance.choices([1, 0.5, 0, 2.5, 9, 310], [90, 3, 1, 3, 2, 0.5], k=moments)
     return Trace(layout, NOON_S + np.cumsum(steps_s, dtype=np.float64), rows)
 

@@ -23,6 +23,15 @@ class GpuProcess(Frozen):
     memory_gib: float | None = None
 
 
+class JobCpu(Frozen):
+    """The busiest process of the job on a GPU, where 100% is one full core."""
+
+    gpu: Reported
+    cpu_percent: Quantity
+    # None where the job cannot be seen, and the figure is that of the host's busiest core.
+    pid: int | None = None
+
+
 class GpuXid(Frozen):
     gpu: Reported
     xid: int
@@ -62,6 +71,7 @@ class Event(Frozen):
 class Sample(GpuReport):
     unix_time_s: float
     host: HostReading = HostReading()
+    job_cpus: tuple[JobCpu, ...] = ()
     # Why another machine has given no readings.
     outage: Finding | None = Field(None, exclude=True)
     findings: tuple[Finding, ...] = ()
@@ -71,3 +81,6 @@ class Sample(GpuReport):
     energy_kwh: float | None = None
     # The first readings look wrong, and it is too soon to tell whether that is a blip.
     is_settling: bool = Field(False, exclude=True)
+
+    def job_cpu(self, gpu: GpuDetail) -> JobCpu | None:
+        return next((each for each in self.job_cpus if each.gpu == gpu.key), None)

@@ -16,6 +16,7 @@ from rigproof.live.power_budget import PowerBudget
 from rigproof.live.sample import Event, Sample
 from rigproof.live.sources.feed import GpuFeed, Timeouts
 from rigproof.live.sources.host_meter import HostMeter
+from rigproof.live.sources.job_meter import JobMeter, LocalCpuTimes
 from rigproof.live.sources.request import FeedRequest
 from rigproof.live.wording import duration
 from rigproof.machine.model.driver import DriverState
@@ -58,12 +59,16 @@ def _feed(host: str, request: FeedRequest, timeouts: Timeouts) -> "GpuFeed | Rem
 
 def _readings(feed: "GpuFeed | RemoteFeed", stop: threading.Event) -> Generator[Sample, None, None]:
     meter, names = HostMeter(), _Names()
+    job_meter, cpu_times = JobMeter(), LocalCpuTimes()
     while True:
         report = feed.next_report(stop)
         if stop.is_set():
             return
         facts = vars(report) | {"gpus": tuple(map(names.named, report.gpus))}
-        facts["host"] = facts.get("host") or meter.read()
+        # Another machine's report comes with its own.
+        if "host" not in facts:
+            facts["host"] = meter.read()
+            facts["job_cpus"] = job_meter.read(report, cpu_times.read(report))
         yield Sample(**facts | {"unix_time_s": time.time()})
 
 

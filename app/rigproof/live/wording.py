@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from rigproof.core.findings import Finding, Severity, problems, tally, worst_severity
 from rigproof.core.words import counted, watts
+from rigproof.core.words import duration as duration
 from rigproof.hardware.causes import with_causes
 from rigproof.hardware.gpu import Gap
 from rigproof.hardware.gpu_detail import GpuDetail
@@ -139,21 +140,25 @@ def host_in_words(host: HostReading) -> str:
 
 
 def process_rows(sample: Sample) -> list[tuple[str, ...]]:
+    return list(process_rows_by_pid(sample).values())
+
+
+def process_rows_by_pid(sample: Sample) -> dict[int, tuple[str, ...]]:
     """The largest first. One that uses several GPUs has one row."""
     numbers = {gpu.key: gpu.index for gpu in sample.gpus}
     by_pid: dict[int, list[GpuProcess]] = {}
     for process in sample.processes:
         by_pid.setdefault(process.pid, []).append(process)
     totals_gib = {pid: sum(use.memory_gib or 0 for use in uses) for pid, uses in by_pid.items()}
-    return [
-        (
+    return {
+        pid: (
             _as_run(sorted(numbers[use.gpu] for use in by_pid[pid] if use.gpu in numbers)),
             f"{by_pid[pid][0].name or 'process'} ({pid})",
             by_pid[pid][0].user or "unknown",
             f"{totals_gib[pid]:.1f} GiB" if totals_gib[pid] else "not reported",
         )
         for pid in sorted(by_pid, key=lambda pid: -totals_gib[pid])
-    ]
+    }
 
 
 def _as_run(numbers: list[int]) -> str:
@@ -172,10 +177,3 @@ def events_tally(events: list[Event]) -> str:
 
 def date_and_time(unix_time_s: float) -> str:
     return time.strftime("%H:%M:%S on %d %b %Y", time.localtime(unix_time_s))
-
-
-def duration(seconds: float) -> str:
-    for unit, length_s in (("day", 86_400), ("hour", 3600), ("minute", 60)):
-        if seconds >= 2 * length_s:
-            return counted(round(seconds / length_s), unit)
-    return counted(round(seconds), "second")

@@ -9,7 +9,7 @@ from rigproof.hardware.systems import System
 from rigproof.hardware.throttling import is_thermal_throttling
 from rigproof.live.alerts.rolling_window import CounterWindow, RollingWindow
 from rigproof.live.power_budget import PowerBudget
-from rigproof.live.sample import HostReading, Sample
+from rigproof.live.sample import HostReading, JobCpu, Sample
 from rigproof.machine.analysis.cards import Card
 from rigproof.machine.analysis.routes import Route
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 FULL_SHARE = 0.95
 _BURSTS_S, _REPLAYS_S, _NEWS_S = 12, 20, 300
-_SATURATION_S = 4
+_SATURATION_S, _JOB_S = 4, 20
 _GROWTH_GIB = 0.05
 
 
@@ -27,6 +27,8 @@ class Past:
 
     def __init__(self, now_s: float) -> None:
         self.loads = RollingWindow(_BURSTS_S)
+        self.job_loads, self.job_cpu_percent = RollingWindow(_JOB_S), RollingWindow(_JOB_S)
+        self.job_pid: int | None = None
         self.replays, self.corrected = CounterWindow(_REPLAYS_S), CounterWindow(_NEWS_S)
         # When each last came, in the order in which they first did.
         self.xids: dict[int, float] = {}
@@ -49,6 +51,12 @@ class Past:
             self.note_vram(gpu.memory_used_gib, now_s)
         if gpu.memory.uncorrected is not None:
             self.note_uncorrected(gpu.memory.uncorrected)
+
+    def note_job(self, gpu: GpuDetail, job: JobCpu | None, now_s: float) -> None:
+        self.job_loads.add(now_s, gpu.load_percent)
+        self.job_cpu_percent.add(now_s, job.cpu_percent if job else None)
+        if job or not self.job_cpu_percent:
+            self.job_pid = job.pid if job else None
 
     def note_clock(self, clock_mhz: float) -> float:
         """Gives the usual one. That sinks slowly, so moments between throttled ones leave it."""
@@ -97,6 +105,7 @@ class AlertContext:
             if card.gpu.index not in self._pasts:
                 self._pasts[card.gpu.index] = Past(now_s)
             self.past(card).add(card.gpu, now_s)
+            self.past(card).note_job(card.gpu, sample.job_cpu(card.gpu), now_s)
             for each in sample.xids:
                 if each.gpu == card.gpu.key:
                     self.past(card).xids[each.xid] = now_s

@@ -1,22 +1,23 @@
-"""VRAM or RAM running out, cards that wait for their data, and a draw that nears its limits."""
+"""VRAM or RAM running out, cards that are kept waiting, and a draw that nears its limits."""
 
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterator
 
 from rigproof.core.findings import Remedy, TuneAction
 from rigproof.core.registry import Issue, error, note, warning
 from rigproof.core.words import watts
+from rigproof.hardware.activity import is_idle
 from rigproof.live.alerts.alert_context import FULL_SHARE, AlertContext
 from rigproof.live.alerts.registry import alert
+from rigproof.live.alerts.starvation import has_a_full_core, is_partly_idle, works_in_bursts
+from rigproof.machine.analysis.cards import Card
 
 SATURATED_PERCENT = 85
-# Loads that are taken for a burst of work, and for the wait between two.
-_BURST_PERCENT, _WAITING_PERCENT = 60, 35
 # Linux moves idle pages out now and then. This much means that it is short of RAM.
 SWAPPING_MB_S = 5
 # TensorFlow and vLLM take nearly all of a card at the start, and then no more.
 SETTLED_S = 300
 NEAR_SHARE = 0.9
+WHY_SLOW = "Why is this slow?"
 
 
 class LoaderTest(Remedy):
@@ -25,35 +26,51 @@ class LoaderTest(Remedy):
     needs_machine = True
 
 
-def _comes_in_bursts(loads: Sequence[float]) -> bool:
-    states = [
-        load >= _BURST_PERCENT for load in loads if not _WAITING_PERCENT < load < _BURST_PERCENT
-    ]
-    # A job that starts or stops changes state once.
-    return sum(before != after for before, after in pairwise(states)) >= 2
+class ProfileProcess(Remedy):
+    """Find out where a job's time goes. With no `pid`, the user picks the process."""
+
+    needs_machine = True
+    pid: int | None = None
+
+
+def profile_line(pid: int | None) -> str:
+    return f"rigproof profile --pid {pid or 'PID'}"
 
 
 @alert("host.starved-gpu")
 def starved(context: AlertContext) -> Iterator[Issue]:
-    """A card that works in bursts while the CPU or a drive is saturated is waiting for data."""
+    """A card has been partly idle for 15 seconds while its Python job, or one of that job's
+    loader workers, fills a CPU core. Or it works in bursts while the whole CPU or a drive is
+    saturated. `rigproof profile` says what it waits for. A busy card, an idle one, a single pause
+    and cards that take turns at one model are left alone.
+    """
     cpu, disk = context.cpu_percent.mean, context.disk_busy_percent.mean
-    if max(cpu, disk) < SATURATED_PERCENT:
-        return
+    is_saturated = max(cpu, disk) >= SATURATED_PERCENT
     for card in context.cards:
-        loads = context.past(card).loads
-        if _comes_in_bursts(loads.values):
-            is_disk = disk > cpu
-            cause = f"a drive is {disk:.0f}% busy" if is_disk else f"the CPU is at {cpu:.0f}%"
-            yield warning(
-                f"{card} works in bursts, {loads.mean:.0f}% of the time, while {cause}. It is "
-                "probably waiting for data.",
-                fix="Put the data on a faster drive, or pack it into large files."
-                if is_disk
-                else "Decode and resize the data beforehand, or do it on the GPU.",
-                title=f"{card.gpu.label} is waiting for data",
-                subjects=[card.subject],
-                remedies=[LoaderTest(label="Test the data loader")],
-            )
+        past = context.past(card)
+        if is_saturated and works_in_bursts(past.loads.values):
+            busiest = f"a drive is {disk:.0f}% busy" if disk > cpu else f"the CPU is at {cpu:.0f}%"
+            yield _kept_waiting(card, past.loads.mean, busiest, past.job_pid, is_saturated=True)
+        elif has_a_full_core(past) and is_partly_idle(past) and not is_idle(card.gpu):
+            whose = f"process {past.job_pid} keeps a" if past.job_pid else "something keeps a"
+            busiest = f"{whose} CPU core full"
+            yield _kept_waiting(card, past.job_loads.mean, busiest, past.job_pid)
+
+
+def _kept_waiting(
+    card: Card, load_percent: float, busiest: str, pid: int | None, *, is_saturated: bool = False
+) -> Issue:
+    remedies: list[Remedy] = [ProfileProcess(label=WHY_SLOW, pid=pid)]
+    if is_saturated:
+        # It comes first only where there is no process to go straight to.
+        remedies.insert(1 if pid else 0, LoaderTest(label="Test the data loader"))
+    return warning(
+        f"{card} works {load_percent:.0f}% of the time, while {busiest}.",
+        fix=f"To see what it waits for, without disturbing the job, run: {profile_line(pid)}",
+        title=f"{card.gpu.label} is kept waiting",
+        subjects=[card.subject],
+        remedies=remedies,
+    )
 
 
 @alert("host.gpu-memory-full")

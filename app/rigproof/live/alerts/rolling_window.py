@@ -16,6 +16,9 @@ class RollingWindow:
         while points and points[0][0] < now_s - self.length_s:
             points.popleft()
 
+    def __len__(self) -> int:
+        return len(self._points)
+
     def clear(self) -> None:
         self._points.clear()
 
@@ -26,6 +29,10 @@ class RollingWindow:
     @property
     def mean(self) -> float:
         return sum(self.values) / len(self._points) if self._points else 0
+
+    @property
+    def span_s(self) -> float:
+        return max(self._points[-1][0] - self._points[0][0], 1)
 
 
 class CounterWindow(RollingWindow):
@@ -44,7 +51,3 @@ class CounterWindow(RollingWindow):
     def steps(self) -> int:
         """How many separate times it rose."""
         return sum(after > before for before, after in pairwise(self.values))
-
-    @property
-    def span_s(self) -> float:
-        return max(self._points[-1][0] - self._points[0][0], 1)

@@ -11,7 +11,7 @@ from rigproof.hardware import throttling
 from rigproof.hardware.gpu import ClockLimit, Gap, GpuIdentity
 from rigproof.hardware.gpu_detail import GpuDetail, MemoryHealth
 from rigproof.hardware.readings import WHOLE_FIELDS, Kept, fields_kept
-from rigproof.live.sample import HostReading, Sample
+from rigproof.live.sample import HostReading, JobCpu, Sample
 from rigproof.machine.model.driver import Driver
 
 HOST = -1
@@ -26,11 +26,10 @@ FLAGS = {
 _SERIES = fields_kept(Kept.AS_MEAN, Kept.AS_HIGHEST)
 _OF_VRAM = tuple(field for field in _SERIES if field in MemoryHealth.model_fields)
 _read_series = attrgetter(*(f"memory.{field}" if field in _OF_VRAM else field for field in _SERIES))
-# Those after the series are 0 or 1, so that a minute's mean is a share of the time.
-GPU_READINGS = (
-    *_SERIES,
-    *("slowed_by_heat", "power_brake", "at_power_cap", "lost", "hardware_slowdown"),
-)
+# These are 0 or 1, so that a minute's mean is a share of the time.
+_STATES = ("slowed_by_heat", "power_brake", "at_power_cap", "lost", "hardware_slowdown")
+JOB_CPU = "job_cpu_percent"
+GPU_READINGS = (*_SERIES, *_STATES, JOB_CPU)
 
 
 class GpuFacts(GpuIdentity):
@@ -79,7 +78,8 @@ _FACTS = tuple(GpuFacts.model_fields)
 def row_of(sample: Sample) -> list[float]:
     numbers = [getattr(sample.host, reading) for reading in HOST_READINGS]
     for gpu in sample.gpus:
-        numbers += _numbers(gpu)
+        job = sample.job_cpu(gpu)
+        numbers += [*_numbers(gpu), job.cpu_percent if job else None]
     return [math.nan if number is None else number for number in numbers]
 
 
@@ -93,7 +93,7 @@ def _numbers(gpu: GpuDetail) -> Iterator[float | None]:
             "at_power_cap": throttling.is_at_power_cap(gpu),
             "hardware_slowdown": throttling.is_in_hardware_slowdown(gpu),
         }
-    yield from map(judged.get, GPU_READINGS[len(_SERIES) :])
+    yield from map(judged.get, _STATES)
 
 
 def sample_of(layout: ColumnLayout, unix_time_s: float, row: Sequence[float]) -> Sample:
@@ -101,11 +101,18 @@ def sample_of(layout: ColumnLayout, unix_time_s: float, row: Sequence[float]) ->
     for (place, reading), number in zip(layout.columns, row, strict=True):
         if math.isfinite(number):
             known[place][reading] = round(number) if reading in WHOLE_FIELDS else number
+    used = [known[place].pop(JOB_CPU, None) for place in range(len(layout.gpus))]
+    gpus = [_gpu_of(facts, known[place]) for place, facts in enumerate(layout.gpus)]
     return Sample(
         unix_time_s=unix_time_s,
         driver=Driver(),
         host=HostReading(**known[HOST]),
-        gpus=[_gpu_of(facts, known[place]) for place, facts in enumerate(layout.gpus)],
+        gpus=gpus,
+        job_cpus=[
+            JobCpu(gpu=gpu.key, cpu_percent=percent)
+            for gpu, percent in zip(gpus, used, strict=True)
+            if percent is not None and not gpu.is_lost
+        ],
     )
 
 

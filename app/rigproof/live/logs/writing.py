@@ -7,13 +7,13 @@ from datetime import datetime
 from itertools import product
 
 from rigproof.core.sheets import guarded
-from rigproof.live.history.columns import HOST
+from rigproof.live.history.columns import HOST, JOB_CPU
 from rigproof.live.history.trace import Trace
 from rigproof.live.logs.columns import FACTS, HOST_PREFIX, IDENTITY
 
 _ENDINGS = ("", "_min", "_max")
-# Scripts may count columns, so those that 0.1.0 lacks come after all of its own.
-_LAST = ("hardware_slowdown",)
+# Scripts may count columns, so a release's new ones come after all of the earlier ones.
+_ADDED_IN_TURN = {"hardware_slowdown": 1, JOB_CPU: 2}
 
 
 def as_csv(trace: Trace) -> str:
@@ -31,7 +31,7 @@ def _columns(trace: Trace) -> list[tuple[int, str]]:
     """Each reading's name, after which of the mean, least and most it is."""
     layout, blocks = trace.layout, range(1 if trace.low is None else len(_ENDINGS))
     names = [*layout.gpu_readings, *(HOST_PREFIX + name for name in layout.host_readings)]
-    return sorted(product(blocks, names), key=lambda column: column[1] in _LAST)
+    return sorted(product(blocks, names), key=lambda column: _ADDED_IN_TURN.get(column[1], 0))
 
 
 def _rows(trace: Trace) -> Iterator[list[str]]:

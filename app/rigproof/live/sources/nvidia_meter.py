@@ -70,12 +70,12 @@ class ProcessNames:
         if self._shares_ids and pid not in self._known:
             with suppress(psutil.Error):
                 process = psutil.Process(pid)
-                self._known[pid] = (_short_command(process), process.username())
+                self._known[pid] = (short_command(process), process.username())
         name, user = self._known.get(pid, (None, None))
         return GpuProcess(gpu=gpu, pid=pid, name=name, user=user, memory_gib=memory_gib)
 
 
-def _short_command(process: psutil.Process) -> str:
+def short_command(process: psutil.Process) -> str:
     """`python train.py`. Other arguments are left out, since they may hold keys."""
     script = next((Path(word).name for word in process.cmdline()[1:3] if word.endswith(".py")), "")
     return f"{process.name()} {script}"

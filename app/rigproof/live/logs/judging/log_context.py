@@ -4,7 +4,7 @@ import math
 
 from rigproof.live.alerts.alert_context import AlertContext, Past
 from rigproof.live.alerts.rolling_window import RollingWindow
-from rigproof.live.history.columns import HOST
+from rigproof.live.history.columns import HOST, JOB_CPU
 from rigproof.live.logs.judging.log_series import LogSeries
 from rigproof.machine.analysis.cards import Card
 
@@ -27,6 +27,9 @@ class LogContext(AlertContext):
         for gpu in log.gpus:
             past = self._pasts[gpu.facts.index]
             self._fill(past.loads, gpu.place, "load_percent", moment)
+            if (gpu.place, JOB_CPU) in log.logged:
+                self._fill(past.job_loads, gpu.place, "load_percent", moment)
+                self._fill(past.job_cpu_percent, gpu.place, JOB_CPU, moment)
             self._fill(past.replays, gpu.place, "replays", moment)
             self._fill(past.corrected, gpu.place, "corrected", moment)
             past.most_lanes = int(gpu.most_lanes[moment])

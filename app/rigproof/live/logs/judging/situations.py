@@ -13,16 +13,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rigproof.hardware import throttling, twins
-from rigproof.hardware.activity import FULL_PERCENT, is_busy
+from rigproof.hardware.activity import FULL_PERCENT, is_busy, is_idle
 from rigproof.hardware.gpu_detail import GpuDetail
+from rigproof.live.alerts import starvation
 from rigproof.live.alerts.alert_context import FULL_SHARE, AlertContext, Past
 from rigproof.live.alerts.gpus import WARM_C
 from rigproof.live.alerts.host import NEAR_SHARE, SATURATED_PERCENT, SETTLED_S, SWAPPING_MB_S
 from rigproof.live.alerts.rolling_window import RollingWindow
+from rigproof.live.history.columns import JOB_CPU
 from rigproof.live.history.trace import Series
 from rigproof.live.logs.judging.log_series import GpuSeries, LogSeries, Mask, changes
 
 Situation = Sequence[NDArray[Any]]
+
+# A mean from running totals differs from the alert's own by far less than this.
+_ROUNDING = 0.01
 
 
 def each_moment(where: Mask) -> NDArray[np.intp]:
@@ -102,7 +107,37 @@ def _replays(gpu: GpuSeries) -> Situation:
 def _starved(gpu: GpuSeries) -> Situation:
     log, window = gpu.log, AlertContext().cpu_percent
     busiest = np.fmax(log.host("cpu_percent"), log.host("disk_busy_percent"))
-    return [each_moment(_was_lately(log, busiest >= SATURATED_PERCENT, window))]
+    is_in_doubt = _was_lately(log, busiest >= SATURATED_PERCENT, window)
+    if (gpu.place, JOB_CPU) not in log.logged:
+        return [each_moment(is_in_doubt)]
+    may_be_starved, is_starved = _beside_a_full_core(gpu)
+    is_in_doubt |= may_be_starved & ~is_starved
+    return [each_moment(is_in_doubt), is_starved, gpu.asked_of_load(is_idle)]
+
+
+def _beside_a_full_core(gpu: GpuSeries) -> tuple[Mask, Mask]:
+    """Where the card may be partly idle beside one, and where it surely and steadily is."""
+    times_s, starts = gpu.log.times_s, gpu.log.window_starts(Past(0).job_loads)
+
+    def in_window(numbers: NDArray[Any]) -> Series:
+        totals = np.append(0, np.nan_to_num(numbers).cumsum(dtype=np.float64))
+        sums: Series = totals[1:] - totals[starts]
+        return sums
+
+    loads, used = gpu["load_percent"], gpu[JOB_CPU]
+    least, most = starvation.LEAST_LOAD_PERCENT, starvation.MOST_LOAD_PERCENT
+    load_count, used_count = in_window(~np.isnan(loads)), in_window(~np.isnan(used))
+    mean_load = in_window(loads) / np.maximum(load_count, 1)
+    mean_used = in_window(used) / np.maximum(used_count, 1)
+    margin = np.minimum.reduce(
+        [mean_load - least, most - mean_load, mean_used - starvation.FULL_CORE_PERCENT]
+    )
+    has_enough = np.minimum(load_count, used_count) >= starvation.FEWEST_READINGS
+    is_long = has_enough & (times_s - times_s[starts] >= starvation.SHORTEST_SPAN_S)
+    spans_window = ~np.isnan(used) & ~np.isnan(used[starts])
+    is_steady = in_window((loads >= least) & (loads < most)) >= starvation.STEADY_SHARE * load_count
+    is_sure = spans_window & is_steady & (margin > _ROUNDING)
+    return is_long & (margin > -_ROUNDING), is_long & is_sure
 
 
 def _vram_full(gpu: GpuSeries) -> Situation:

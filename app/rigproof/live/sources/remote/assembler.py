@@ -8,7 +8,9 @@ from rigproof.hardware.gpu_detail import GpuDetail
 from rigproof.hardware.pcie import bus_id
 from rigproof.hardware.sanity import without_nonsense
 from rigproof.live.sample import GpuProcess, GpuXid, Sample
+from rigproof.live.sources.job_meter import CpuTimes, JobMeter
 from rigproof.live.sources.remote import smi_rows
+from rigproof.live.sources.remote.cpu_times import cpu_times_in
 from rigproof.live.sources.remote.proc_meter import ProcMeter
 from rigproof.live.sources.sysfs_meter import SysfsMeter
 from rigproof.machine.analysis.routes import above_gpus
@@ -28,6 +30,8 @@ _MOST_XIDS, _MOST_PROCESSES = 200, 500
 class Assembler:
     def __init__(self) -> None:
         self._tree, self._host = Listing(), ProcMeter()
+        self._jobs = JobMeter()
+        self._cpu_times: CpuTimes | None = None
         self._machine: Machine | None = None
         self._meters: list[SysfsMeter] = []
         self._driver = Driver(state=DriverState.MISSING)
@@ -46,14 +50,15 @@ class Assembler:
             case "files":
                 self._take_files(part.content)
             case "facts":
-                if machine := read_nvidia_smi(as_text(part.content)):
-                    self._driver, self._reported = machine.driver, {g.key: g for g in machine.gpus}
+                self._take_facts(as_text(part.content))
             case "nvidia-smi":
                 self._take_gpus(unwrapped(decoded(part.content)))
             case "processes":
                 self._processes = smi_rows.processes_in(part.text)
             case "xids":
                 self._take_xids(part.text)
+            case "cpu-times":
+                self._cpu_times = cpu_times_in(part.text)
             case "host":
                 return self._finished(self._own_sample(part.text))
         if part.name == LINES and part.content.startswith(b"{"):
@@ -71,6 +76,10 @@ class Assembler:
             self._meters = [SysfsMeter(lambda: self._tree, card) for card in others][:MAX_GPUS]
             cards = nvidia_cards(machine) if machine.pci else None
             self._driver = self._driver.replace(cards_on_bus=cards)
+
+    def _take_facts(self, text: str) -> None:
+        if machine := read_nvidia_smi(text):
+            self._driver, self._reported = machine.driver, {gpu.key: gpu for gpu in machine.gpus}
 
     def _take_gpus(self, text: str) -> None:
         driver = Driver(state=DriverState.OK, version=self._driver.version)
@@ -93,7 +102,7 @@ class Assembler:
 
     def _own_sample(self, host_text: str) -> Sample:
         xids, self._xids = self._xids, []
-        return Sample(
+        sample = Sample(
             unix_time_s=0,
             driver=self._driver,
             gpus=[*self._gpus, *(meter.read() for meter in self._meters)][:MAX_GPUS],
@@ -101,6 +110,8 @@ class Assembler:
             xids=xids,
             host=self._host.read(host_text),
         )
+        job_cpus = self._jobs.read(sample, self._cpu_times) if self._cpu_times else ()
+        return sample.model_copy(update={"job_cpus": job_cpus})
 
     def _finished(self, sample: Sample) -> Sample:
         """The alerts are judged here, where the plan is."""
@@ -113,5 +124,6 @@ class Assembler:
             processes=sample.processes[:_MOST_PROCESSES],
             xids=sample.xids[:_MOST_XIDS],
             host=sample.host,
+            job_cpus=sample.job_cpus[:MAX_GPUS],
             bus=bus,
         )
