@@ -4,6 +4,7 @@
 .venv/bin/python scripts/speed.py check
 .venv/bin/python scripts/speed.py growth
 .venv/bin/python scripts/speed.py bench PYTHON_WITH_TORCH
+.venv/bin/python scripts/speed.py profile PYTHON_WITH_TORCH [TURNS [JOB...]]
 xvfb-run -s "-screen 0 1400x900x24" .venv/bin/python scripts/speed.py live [NVITOP]
 xvfb-run -s "-screen 0 1400x900x24" .venv/bin/python scripts/speed.py machines
 xvfb-run -s "-screen 0 1400x900x24" .venv/bin/python scripts/speed.py start

@@ -12,6 +12,8 @@ __version__ = "0.1.0"
 
 # The hidden flag that makes this program one of its own child processes.
 WORKER_FLAG = "--worker"
+# And the one that makes it the ancestors of a job that is to be profiled.
+RELAY_FLAG = "--relay"
 
 # No name may be that of a module or package in here, which importing would put in its place.
 __all__ = [

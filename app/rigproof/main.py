@@ -5,7 +5,7 @@ import os
 import sys
 from importlib import import_module
 
-from rigproof import WORKER_FLAG
+from rigproof import RELAY_FLAG, WORKER_FLAG
 from rigproof.core.fast_start import prepare_process
 
 DEBUG_FLAG = "--debug"
@@ -51,6 +51,10 @@ def _run(arguments: list[str]) -> int:
             module = import_module(WORKERS[worker])
             serve(module.work, getattr(module, "GRACE_S", 0))
             return 0
+        case [flag, requests, replies, ending] if flag == RELAY_FLAG:
+            from rigproof.profile.sampling import relay
+
+            return relay.main(int(requests), int(replies), int(ending))
         case _:
             from rigproof.cli.application import run_command
 

@@ -29,7 +29,7 @@ _BAD_PATH = (errno.ENAMETOOLONG, errno.EACCES, errno.ELOOP, errno.ENOTDIR)
 # Each is a module of this package, with a function of its name or an `app` of subcommands.
 _COMMANDS = (
     *("review", "recommend", "models", "check", "watch"),
-    *("bench", "runs", "tune", "machines", "parts"),
+    *("bench", "profile", "runs", "tune", "machines", "parts"),
 )
 
 _log = logging.getLogger(__name__)

@@ -1,6 +1,8 @@
 """Which job is to be profiled, and for how long."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from rigproof.core.errors import InputError
 
@@ -21,6 +23,12 @@ class ProfileRequest:
     seconds: float | None = None
     # Whether a started job's standard output goes to standard error.
     diverts_output: bool = False
+    # A started job's. None is the one that Rigproof was given.
+    environment: Mapping[str, str] | None = None
+    # Where it starts. None is here.
+    folder: Path | None = None
+    # For a front with no terminal. The job's output goes there, and it has a session of its own.
+    log_path: Path | None = None
 
     def __post_init__(self) -> None:
         if bool(self.command) == (self.pid is not None):
@@ -34,3 +42,7 @@ class ProfileRequest:
     @property
     def limit_s(self) -> float:
         return self.seconds or (LONGEST_S if self.command else ATTACHED_S)
+
+    @property
+    def shares_terminal(self) -> bool:
+        return bool(self.command) and not self.log_path

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Mapping
 
 
 def system_environment() -> dict[str, str]:
@@ -10,6 +11,17 @@ def system_environment() -> dict[str, str]:
     if getattr(sys, "frozen", False):
         environment["LD_LIBRARY_PATH"] = environment.pop("LD_LIBRARY_PATH_ORIG", "")
     return environment
+
+
+def users_environment(given: Mapping[str, str] | None = None) -> dict[str, str]:
+    """For a user's own program, which must find nothing that the executable's loader has set."""
+    environment = dict(os.environ if given is None else given)
+    if not getattr(sys, "frozen", False):
+        return environment
+    environment.pop("LD_LIBRARY_PATH", None)
+    if "LD_LIBRARY_PATH_ORIG" in environment:
+        environment["LD_LIBRARY_PATH"] = environment.pop("LD_LIBRARY_PATH_ORIG")
+    return {name: value for name, value in environment.items() if not name.startswith("_PYI_")}
 
 
 def own_command() -> list[str]:

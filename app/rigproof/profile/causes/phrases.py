@@ -1,0 +1,25 @@
+"""What the causes say alike."""
+
+from pathlib import PurePath
+
+from rigproof.profile.result import HotLine
+
+# A share that is nearer to all than this is as likely to be the sampling's error.
+_LARGEST_SHARE = 0.98
+
+
+def most_gain(share: float) -> str:
+    """If that share of the time went altogether, and nothing else took its place."""
+    speedup = 1 / (1 - min(share, _LARGEST_SHARE))
+    gain = f"{speedup - 1:.0%} faster" if speedup < 1.995 else f"{speedup:.1f} times as fast"
+    return f"Without that it would run at most {gain}, which is an upper bound."
+
+
+def located(line: HotLine) -> str:
+    """`decode (data.py:12)`."""
+    where = f"{PurePath(line.file).name}:{line.line}"
+    return where if line.function == "<module>" else f"{line.function} ({where})"
+
+
+def mostly_at(line: HotLine | None) -> str:
+    return f", most of all at {located(line)}" if line else ""

@@ -1,0 +1,134 @@
+"""Watching a job until enough of it has been seen: py-spy in turns, and the machine throughout."""
+
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+
+import psutil
+
+from rigproof.core.errors import RigproofError
+from rigproof.live.sampler import watch
+from rigproof.profile.sampling import linux
+from rigproof.profile.sampling.jobs import RunningJob
+from rigproof.profile.sampling.process_meter import ProcessMeter
+from rigproof.profile.sampling.py_spy import SpyRun, Turn, find_py_spy
+from rigproof.profile.sampling.recording import Obstacle, Recording
+from rigproof.profile.sampling.speedscope import read_samples
+from rigproof.profile.stacks.call_table import CallTable
+from rigproof.profile.stacks.places import StackReader
+
+# NVML's load is an average over a sixth of a second to a second.
+_GPU_INTERVAL_S = 0.5
+_POLL_S, _SETUP_POLL_S = 0.05, 0.01
+_SHORTEST_INTERVAL_S, _LONGEST_INTERVAL_S = 0.25, 2
+_LONGEST_SETUP_S = 30
+_MOST_FAILURES = 3
+
+
+class JobSampler:
+    def __init__(self, job: RunningJob, recording: Recording, table: CallTable) -> None:
+        self._job, self._recording = job, recording
+        self._began_at_s, self._next_reading_s = time.monotonic(), 0.0
+        self._meter = ProcessMeter(job.process)
+        self._reader = StackReader(table, linux.folders_of(job.pid))
+        self._program, self._failures = find_py_spy(), 0
+        recording.processes, recording.cores = self._meter.logs, self._meter.cores
+        # py-spy's CPU time for each sample of the whole job, in its last turn.
+        self.sample_cost_s = 0.0
+        self._stop = threading.Event()
+        self._watcher = threading.Thread(target=self._watch_machine, daemon=True)
+        self._watcher.start()
+
+    def close(self) -> None:
+        self._stop.set()
+        self._watcher.join()
+        self._job.end_sampling()
+
+    @property
+    def has_given_up(self) -> bool:
+        return self._failures >= _MOST_FAILURES or self._job.turns_left == 0
+
+    @property
+    def can_take_stacks(self) -> bool:
+        """Whether the job has a Python process that can be read."""
+        pythons = [log.pid for log in self._meter.living if log.is_python]
+        if not pythons or self.has_given_up:
+            return False
+        if not self._program:
+            self._recording.obstacle = Obstacle.NO_PY_SPY
+        elif all(map(linux.is_memory_denied, pythons)):
+            self._recording.obstacle = Obstacle.NOT_PERMITTED
+        else:
+            return True
+        return False
+
+    def wait(
+        self, seconds: float, is_over: Callable[[], bool], poll_s: float = _POLL_S
+    ) -> Iterator[None]:
+        """Yields at each reading of the processes."""
+        recording, until_s = self._recording, self._now_s() + seconds
+        while True:
+            recording.elapsed_s, recording.has_ended = self._now_s(), self._job.has_ended()
+            if recording.elapsed_s >= self._next_reading_s:
+                self._meter.read(recording.elapsed_s)
+                interval_s = max(_SHORTEST_INTERVAL_S, recording.elapsed_s / 60)
+                self._next_reading_s = recording.elapsed_s + min(interval_s, _LONGEST_INTERVAL_S)
+                yield
+            if recording.has_ended or recording.elapsed_s >= until_s or is_over():
+                return
+            time.sleep(poll_s)
+
+    def take_stacks(self, turn: Turn, cancel: threading.Event) -> Generator[None, None, None]:
+        """Whatever goes wrong here leaves the job alone, and the rest of its profile."""
+        assert self._program
+        try:
+            with tempfile.TemporaryDirectory(prefix="rigproof-") as folder:
+                yield from self._run(SpyRun(self._program, self._job, turn, Path(folder)), cancel)
+        except OSError as failure:
+            self._failed(str(failure))
+
+    def _run(self, run: SpyRun, cancel: threading.Event) -> Iterator[None]:
+        def is_over() -> bool:
+            return cancel.is_set() or not run.is_running
+
+        try:
+            yield from self.wait(
+                _LONGEST_SETUP_S, lambda: run.has_begun() or is_over(), _SETUP_POLL_S
+            )
+            if run.has_begun():
+                yield from self.wait(run.turn.seconds, is_over)
+        finally:
+            end_s = self._now_s()
+            run.finish()
+        self._meter.read(self._now_s())
+        threads = list(read_samples(run.output, run.turn.only_pid or self._job.pid, self._reader))
+        if not (threads and run.began_at_s):
+            if not (cancel.is_set() or self._recording.has_ended):
+                self._failed(run.complaint)
+            return
+        self._failures = 0
+        self._recording.add_stacks(threads, run.began_at_s - self._began_at_s, end_s)
+        self._recording.has_torch = self._recording.has_torch or any(
+            linux.has_loaded(pid, "libtorch") for pid in {thread.pid for thread in threads}
+        )
+        if not run.turn.only_pid:
+            self.sample_cost_s = run.cpu_s / max(len(thread.places) for thread in threads)
+
+    def _failed(self, complaint: str) -> None:
+        self._failures += 1
+        # Rigproof may be allowed to read a job that it is an ancestor of, but py-spy is not one.
+        is_barred = self._job.turns_left is None and linux.tracer_must_be_ancestor()
+        self._recording.obstacle = Obstacle.NOT_PERMITTED if is_barred else Obstacle.PY_SPY_FAILED
+        self._recording.complaint = complaint
+
+    def _now_s(self) -> float:
+        return time.monotonic() - self._began_at_s
+
+    def _watch_machine(self) -> None:
+        samples = watch(_GPU_INTERVAL_S, self._stop)
+        with closing(samples), suppress(RigproofError, OSError, psutil.Error):
+            for sample in samples:
+                self._recording.add_sample(sample, self._now_s())

@@ -1,0 +1,1 @@
+"""What a Python stack says that a job is doing."""

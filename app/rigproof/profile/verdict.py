@@ -1,0 +1,99 @@
+"""The findings of a profile, and its headline."""
+
+from statistics import fmean
+
+from rigproof.core.findings import Finding, most_serious_first
+from rigproof.core.registry import Issue, note
+from rigproof.hardware.activity import FULL_PERCENT
+from rigproof.hardware.causes import with_causes
+from rigproof.profile.analysis.job_facts import JobFacts
+from rigproof.profile.analysis.shares import hot_lines
+from rigproof.profile.analysis.summary import loader_trial, with_figures
+from rigproof.profile.causes import CAUSES, gpu, loader, loop, ranks
+from rigproof.profile.causes.phrases import mostly_at
+from rigproof.profile.result import Activity, JobProfile
+
+# The share that each cause can win back, by which they are put in order.
+_STAKES = {
+    loop.checkpoints.id: Activity.CHECKPOINT,
+    loop.syncs.id: Activity.SYNC,
+    loop.copies.id: Activity.COPY,
+    loop.own_code.id: Activity.OTHER,
+    ranks.communication.id: Activity.COMMUNICATION,
+    **dict.fromkeys((rule.id for rule in loader.STALLS), Activity.DATA),
+}
+
+
+def judged(profile: JobProfile, job: JobFacts) -> JobProfile:
+    causes = sorted(CAUSES.judge(job).findings, key=lambda each: -_stake(each, job))
+    findings = [*causes, *gpu.card_findings(job)]
+    if not any(each.is_alarm and each.id != "job.failed" for each in causes):
+        findings = [*_all_clear(job), *findings]
+    ordered = with_causes(most_serious_first(findings))
+    is_stalled = any(_STAKES.get(each.id) is Activity.DATA for each in ordered)
+    return with_figures(profile, job).replace(
+        findings=ordered,
+        headline=_headline(ordered[0], job),
+        loader_trial=loader_trial(job) if is_stalled else None,
+        exit_status=job.exit_status,
+    )
+
+
+def _stake(finding: Finding, job: JobFacts) -> float:
+    if finding.id == loop.small_steps.id:
+        return loop.launching_share(job) / 2
+    return job.share(_STAKES[finding.id]) if finding.id in _STAKES else 1
+
+
+def _headline(first: Finding, job: JobFacts) -> str:
+    if first.is_alarm and first.id in _STAKES:
+        return f"{first.title}: {job.share(_STAKES[first.id]):.0%} of the time is lost"
+    return first.title
+
+
+def _all_clear(job: JobFacts) -> list[Finding]:
+    """What is said when no cause was found. It has no advice."""
+    loads = job.loads_percent
+    if loads and min(loads) >= FULL_PERCENT and (job.has_stacks or len(loads) == 1):
+        return [_busy(job).as_finding("job.gpu-busy")]
+    if job.is_training:
+        return [_no_stall(job).as_finding("job.no-stall")]
+    return [_unrecognised(job).as_finding("job.unrecognised")] if job.has_stacks else []
+
+
+def _busy(job: JobFacts) -> Issue:
+    gpus = job.judged_gpus
+    name, verb = (
+        (gpus[0].detail.label, "was") if len(gpus) == 1 else (f"Its {len(gpus)} GPUs", "were")
+    )
+    is_certain = all(each.is_used for each in gpus)
+    doubt = "" if is_certain else " That is taken to be this job's work: the driver does not say."
+    return note(
+        f"{name} {verb} busy {fmean(job.loads_percent):.0f}% of the time.{doubt}",
+        title=f"The job keeps its {'GPU' if len(gpus) == 1 else 'GPUs'} busy",
+        subjects=map(gpu.subject_of, gpus),
+    )
+
+
+def _no_stall(job: JobFacts) -> Issue:
+    compute, data, saving, other = map(
+        job.share, (Activity.COMPUTE, Activity.DATA, Activity.CHECKPOINT, Activity.OTHER)
+    )
+    rest = ""
+    if other > compute:
+        rest = f" Its own code takes {other:.0%}{mostly_at(job.hottest(Activity.OTHER))}."
+    load = f" Its GPU is {fmean(job.loads_percent):.0f}% busy." if job.loads_percent else ""
+    return note(
+        f"The job computes {compute:.0%} of the time, waits for data {data:.0%} and saves "
+        f"checkpoints {saving:.0%}.{rest}{load}",
+        title="No stall was found",
+    )
+
+
+def _unrecognised(job: JobFacts) -> Issue:
+    hottest = next(iter(hot_lines(job.stays, with_guesses=False)), None)
+    return note(
+        "The job is Python, but was not seen in any training call that Rigproof knows. It used "
+        f"{job.used_cores:.1f} cores{mostly_at(hottest)}.",
+        title="No training loop was seen",
+    )

@@ -1,0 +1,33 @@
+"""Lightning's own loop and checkpoints."""
+
+import lightning
+import torch
+from lightning.pytorch.callbacks import ModelCheckpoint
+from timed import Model, loader, options, watch
+
+
+class Module(lightning.LightningModule):
+    def __init__(self):
+        super().__init__()
+        self.model = Model()
+
+    def training_step(self, batch):
+        self.trainer.should_stop = watch.step()
+        return self.model(**batch)["loss"]
+
+    def configure_optimizers(self):
+        return torch.optim.AdamW(self.parameters(), lr=1e-4)
+
+
+class TimedTrainer(lightning.Trainer):
+    def save_checkpoint(self, *arguments, **keywords):
+        with watch.timing("checkpoint"):
+            super().save_checkpoint(*arguments, **keywords)
+
+
+saving = ModelCheckpoint(options.folder, every_n_train_steps=options.save_every)
+trainer = TimedTrainer(
+    accelerator="cpu", max_epochs=1, callbacks=[saving], logger=False, enable_progress_bar=False
+)
+trainer.fit(Module(), loader())
+watch.write()
