@@ -100,7 +100,7 @@ class CardPlace:
     def draw(self, palette: Palette, font: str = "sans-serif") -> str | None:
         if not self.board:
             return None
-        marks = {}
+        marks: dict[str, SlotMark] = {}
         for card in sorted(self._exam.cards, key=lambda card: card is self.card):
             is_sought = card is self.card
             found = whereabouts_of(card, self._diagnosis)

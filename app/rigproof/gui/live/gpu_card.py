@@ -43,7 +43,8 @@ class GpuCard(QAbstractButton):
         self.gpu, self.state = gpu, ""
         self.readings: dict[str, str] = {}
         self.severity: Severity | None = None
-        self.find_button = QPushButton("Find", self, toolTip="Find this card in the machine")
+        self.find_button = QPushButton("Find", self)
+        self.find_button.setToolTip("Find this card in the machine")
         self.find_button.setAccessibleName(f"Find {gpu.label}")
         self.find_button.setProperty("role", "quiet")
         self.find_button.setStyleSheet("font-size: 11px; padding: 0")

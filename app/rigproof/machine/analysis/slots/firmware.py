@@ -1,7 +1,7 @@
 """The slot that the firmware names for a card, where it can be believed."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from rigproof.machine.analysis.routes import Route
@@ -30,8 +30,12 @@ def firmware_slot(card: "Card", exam: "Examination") -> NamedSlot | None:
     if exam.is_virtual or not card.is_in_a_slot or card.is_external or not card.gpu.bus_id:
         return None
     links = list(_own_links(card, exam))
-    readers = (("smbios", _in_smbios), ("acpi", _in_labels), ("slot-number", _in_numbers))
-    for source, names_at in readers:
+    readers: dict[FirmwareSource, Callable[[list[str], Card, Examination], Iterator[str]]] = {
+        "smbios": _in_smbios,
+        "acpi": _in_labels,
+        "slot-number": _in_numbers,
+    }
+    for source, names_at in readers.items():
         for addresses in links:
             if names := set(names_at(addresses, card, exam)):
                 # Two names for one link contradict each other.
