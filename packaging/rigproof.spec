@@ -7,6 +7,7 @@ from pathlib import Path
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
 
 from rigproof.core.numbers import NOTATIONS
+from rigproof.profile.sampling.py_spy import find_py_spy
 
 ROOT = Path(SPECPATH).parent
 LEFT_OUT = re.compile(
@@ -24,6 +25,7 @@ LEFT_OUT = re.compile(
 
 analysis = Analysis(
     [str(ROOT / "app/rigproof/__main__.py")],
+    binaries=[(find_py_spy(), ".")],
     datas=[
         *collect_data_files("rigproof_resources"),
         *collect_data_files("rigproof_resources", include_py_files=True, includes=["remote/*.py"]),

@@ -19,6 +19,7 @@ RELAY_FLAG = "--relay"
 __all__ = [
     "Diagnosis",
     "Finding",
+    "JobProfile",
     "Plan",
     "Recommendation",
     "Review",
@@ -30,6 +31,7 @@ __all__ = [
     "check",
     "check_captures",
     "open_plan",
+    "profile_job",
     "read_plan",
     "recommend",
     "review",
@@ -38,6 +40,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from rigproof.api.jobs import profile_job
     from rigproof.api.machines import benchmark, check, check_captures, watch
     from rigproof.api.plans import open_plan, read_plan, recommend, review, save_plan
     from rigproof.bench.run import Run
@@ -48,9 +51,11 @@ if TYPE_CHECKING:
     from rigproof.plan.model import Plan
     from rigproof.plan.recommender.recommend import Recommendation
     from rigproof.plan.review import Review
+    from rigproof.profile.result import JobProfile
 else:
     # Every command and child process imports this file, so a name is loaded only on first use.
     _HOMES = {
+        "api.jobs": ("profile_job",),
         "api.machines": ("benchmark", "check", "check_captures", "watch"),
         "api.plans": ("open_plan", "read_plan", "recommend", "review", "save_plan"),
         "bench.run": ("Run",),
@@ -61,6 +66,7 @@ else:
         "plan.model": ("Plan",),
         "plan.recommender.recommend": ("Recommendation",),
         "plan.review": ("Review",),
+        "profile.result": ("JobProfile",),
     }
 
     def __getattr__(name):

@@ -1,6 +1,8 @@
+import json
 import os
 import shutil
 import subprocess
+import sys
 
 import psutil
 import pytest
@@ -76,6 +78,17 @@ def test_it_uses_the_machines_own_driver(executable, bare, scenario, libraries):
 def test_it_checks_this_machine(executable, bare, scenario, libraries):
     bare["env"] |= scenario.environment(libraries)
     assert len(Command(executable).json("check", **bare)["gpus"]) == 2
+
+
+def test_it_profiles_a_job_and_lends_it_none_of_its_own_settings(executable, bare):
+    train = ROOT / "tests/profile/little_torch/train.py"
+    script = f"/usr/bin/env >given.txt; {sys.executable} {train} --steps 15 --load-ms 200"
+    done = Command(executable)("profile", "--json", "--", "/bin/sh", "-c", script, **bare)
+    assert json.loads(done.stdout)["findings"][0]["id"] == "job.no-workers"
+    given = {
+        line.partition("=")[0] for line in (bare["cwd"] / "given.txt").read_text().splitlines()
+    }
+    assert given - {"PWD", "SHLVL", "_"} == {"PATH", "HOME"}
 
 
 def test_it_opens_the_window_and_its_live_tab_and_quits(executable, bare, display):

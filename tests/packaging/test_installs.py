@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -43,5 +44,8 @@ def test_it_works_from_a_wheel_and_from_a_git_url(repository, tmp_path):
         )
         assert review["findings"][0]["id"] == "power.supply-size"
         assert rigproof.json("watch", "--count", 1, cwd=tmp_path)["host"]["memory_total_gib"] > 0
+        job = (python, "-c", "import time; time.sleep(3)")
+        no_path = os.environ | {"PATH": ""}
+        assert "<string>:1" in rigproof("profile", "--", *job, cwd=tmp_path, env=no_path).stdout
         assert run(python, "-c", window, cwd=tmp_path).startswith(str(tmp_path / "venv"))
         run(*pip, "uninstall", "--yes", "rigproof")

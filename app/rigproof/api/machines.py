@@ -1,6 +1,6 @@
 """Checking, watching and benchmarking machines. A `host` of None is this one."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack, closing
 from itertools import islice
 from pathlib import Path
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 class BenchmarkOptions(TypedDict, total=False):
     backend: Literal["cuda", "opencl"]
+    only_gpus: Sequence[str]
     copy_mib: int
     burn_minutes: float
     data_dir: FilePath

@@ -11,7 +11,9 @@ def program_name(command: Sequence[str]) -> str:
     command = command[0].split() if len(command) == 1 else command
     words = [word for word in command if not word.startswith("-") and "\n" not in word]
     scripts = [word for word in words if word.endswith((".py", ".sh"))]
-    modules = [word for flag, word in pairwise(command[:3]) if flag == "-m"]
+    modules = [
+        word for flag, word in pairwise(command[:3]) if flag == "-m" and "python" in command[0]
+    ]
     installed = [word for word in words[1:2] if PurePath(word).parent.name == "bin"]
     names = [*scripts, *modules, *installed, *command[:1]]
     return PurePath(names[0]).name if names else ""

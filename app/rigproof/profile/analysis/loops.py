@@ -6,6 +6,7 @@ from itertools import groupby, islice
 
 from rigproof.profile.result import Activity
 from rigproof.profile.sampling.recording import Recording, Stay, ThreadId, clipped, seconds_of
+from rigproof.profile.sampling.speedscope import MAIN_THREAD
 from rigproof.profile.stacks.call_table import Mark
 from rigproof.profile.stacks.places import Place
 
@@ -81,7 +82,7 @@ def _training_threads(threads: dict[ThreadId, list[Stay]]) -> dict[int, list[Sta
         return (
             _seconds_at(stays, _is_backward) > 0,
             _seconds_at(stays, _is_computing) > 0,
-            thread.name == "main",
+            thread.name == MAIN_THREAD,
             _seconds_at(stays, _is_in_loop),
         )
 
@@ -111,7 +112,12 @@ def _busiest_thread(
         stays, readings = threads[thread], recording.processes[thread.pid].readings
         waiting_s = _seconds_at(stays, lambda at: bool(at.marks & {Mark.IDLE, Mark.QUEUE_WAIT}))
         is_working = waiting_s < seconds_of(stays) / 2 and any(s.place.is_own for s in stays)
-        return is_working, readings[-1].cpu_s - readings[0].cpu_s, thread.name == "main", len(stays)
+        return (
+            is_working,
+            readings[-1].cpu_s - readings[0].cpu_s,
+            thread.name == MAIN_THREAD,
+            len(stays),
+        )
 
     return {thread.pid: threads[thread] for thread in sorted(threads, key=claim)[-1:]}
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from rigproof.profile.analysis.loops import Loops
 from rigproof.profile.sampling.process_meter import ProcessLog
 from rigproof.profile.sampling.recording import Recording, Stay, clipped, seconds_of
+from rigproof.profile.sampling.speedscope import MAIN_THREAD
 from rigproof.profile.stacks.call_table import Mark
 
 # A worker that does less than this of the busiest one's work is another loader's, such as that of
@@ -67,7 +68,7 @@ def loader_workers(recording: Recording, loops: Loops) -> LoaderWorkers | None:
     seen = {
         thread.pid: stays
         for thread, all_stays in recording.threads.items()
-        if thread.pid in loops.worker_pids and thread.name == "main"
+        if thread.pid in loops.worker_pids and thread.name == MAIN_THREAD
         if (stays := clipped(all_stays, *span))
     }
     if not seen:

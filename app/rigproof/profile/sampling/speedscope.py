@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from rigproof.profile.stacks.places import Place, StackFrame, StackReader
 
+MAIN_THREAD = "main"
 _THREAD = re.compile(r'(?:Process (\d+) )?Thread (\w+)(?: "(.*)")?', re.DOTALL)
 
 
 class ThreadSamples(NamedTuple):
     pid: int
+    # Its id, or MAIN_THREAD.
     thread: str
-    is_main: bool
     places: list[Place]
 
 
@@ -42,4 +43,4 @@ def read_samples(path: Path, pid: int, reader: StackReader) -> Iterator[ThreadSa
         if named and places:
             owner = int(named[1] or pid)
             is_main = named[3] == "MainThread" or named[2] == str(owner)
-            yield ThreadSamples(owner, "main" if is_main else named[2], is_main, places)
+            yield ThreadSamples(owner, MAIN_THREAD if is_main else named[2], places)

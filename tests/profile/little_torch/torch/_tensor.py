@@ -1,0 +1,6 @@
+import time
+
+
+class Tensor:
+    def backward(self, seconds):
+        time.sleep(seconds)

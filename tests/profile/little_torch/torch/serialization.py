@@ -1,0 +1,5 @@
+import time
+
+
+def save(seconds):
+    time.sleep(seconds)

@@ -1,0 +1,2 @@
+def fetch(dataset):
+    return dataset[0]

@@ -1,0 +1,6 @@
+from torch.utils.data._utils.fetch import fetch
+
+
+def _worker_loop(dataset, batches):
+    while True:
+        batches.put(fetch(dataset))

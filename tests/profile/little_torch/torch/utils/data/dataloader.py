@@ -1,0 +1,21 @@
+import multiprocessing
+
+from torch.utils.data._utils.fetch import fetch
+from torch.utils.data._utils.worker import _worker_loop
+
+
+class DataLoader:
+    def __init__(self, dataset, num_workers):
+        forking = multiprocessing.get_context("fork")
+        self.dataset, self.batches = dataset, forking.Queue(2) if num_workers else None
+        for _ in range(num_workers):
+            forking.Process(target=_worker_loop, args=(dataset, self.batches), daemon=True).start()
+
+    def __iter__(self):
+        return self
+
+    def __next__(self):
+        return self._get_data() if self.batches else fetch(self.dataset)
+
+    def _get_data(self):
+        return self.batches.get()
