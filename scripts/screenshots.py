@@ -22,11 +22,14 @@ from rigproof.bench import history
 from rigproof.gui import dialogs, theme
 from rigproof.gui.about import AboutDialog
 from rigproof.gui.background import collect_garbage_on_this_thread
+from rigproof.gui.bench.pdf import save_pdf
 from rigproof.gui.live.span import TimeSpan
 from rigproof.gui.window import MainWindow
 from rigproof.plan.files.opening import read_plan
 from rigproof.plan.model import Plan
 from rigproof.report import document
+from rigproof.report.acceptance.layout import run_printout
+from rigproof.report.acceptance.particulars import Particulars
 from rigproof.report.bench import bench_document
 from rigproof.report.drawings.palette import DARK, LIGHT
 from rigproof.tune import elevating
@@ -184,6 +187,10 @@ def hardware_views(window, state):
     shoot(bench.results, f"benchmark-{state}-whole")
     if FOLDER.resolve() != README_FOLDER:
         document.save(bench_document(bench.run), FOLDER / f"benchmark-{state}.html")
+        printout = run_printout(bench.run, Particulars(customer="Example Labs", technician="Kim"))
+        save_pdf(printout, FOLDER / f"benchmark-{state}.pdf", "A4")
+        bench.export_button.click()
+        shoot_dialog(window, "benchmark-export")
     if bench.run.id > 1:
         bench.show_run(bench.run, history.load(1))
         shoot(window, "benchmark-compared")

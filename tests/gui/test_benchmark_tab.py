@@ -1,18 +1,23 @@
 import psutil
 import pytest
-from PySide6.QtWidgets import QLabel
+from pypdf import PdfReader
+from PySide6.QtWidgets import QLabel, QPushButton
 
 from rigproof.bench import history
 from rigproof.bench.results import Result
 from rigproof.bench.run import Run
 from rigproof.core.findings import Finding
+from rigproof.gui import find_card
+from rigproof.gui.bench import tab as bench_tab
 from rigproof.gui.bench.bar import Bar
 from rigproof.gui.bench.bar_table import BarTable
+from rigproof.gui.bench.export_dialog import ExportDialog
 from rigproof.gui.bench.matrix import Matrix
 from rigproof.plan.files.opening import read_plan
 from tests.bench.test_kernels import PLAN
 from tests.gui.looking import texts
 from tests.helpers import still_running
+from tests.report import made_up_runs as runs
 
 
 @pytest.fixture
@@ -39,7 +44,9 @@ def test_results_are_drawn_exported_compared_and_given_to_the_plan(scenario, use
     assert not bench.results.grab().isNull()
     user.will_choose(page := tmp_path / "run.html")
     user.clicks("Export")
-    assert "12.5 GB/s" in user.waits_for(lambda: page.exists() and page.read_text())
+    user.sees(ExportDialog).format.set_value(".html")
+    user.clicks("Save")
+    assert ">12.5<" in user.waits_for(lambda: page.exists() and page.read_text())
     user.clicks("Use in the plan")
     assert session.plan.measured.to_gpu_gb_s == 12.5
 
@@ -111,3 +118,114 @@ def test_a_past_runs_findings_are_of_the_machine_that_it_was_made_on(bench, host
     hot = Finding(id="bench.overheated", severity="error", message="Hot.")
     bench.show_run(history.load(history.save(Run(host=host, findings=[hot]))))
     assert [finding.host for finding in bench.findings.findings] == [host]
+
+
+def press(user, bench, name):
+    buttons = bench.cards.findChildren(QPushButton)
+    user.does(next(b for b in buttons if b.isVisible() and b.accessibleName() == name).click)
+
+
+@pytest.fixture
+def orders(monkeypatch):
+    """What the tab asks to be run. Nothing is."""
+    asked = []
+
+    def run_order(order, _cancel):
+        asked.append(order)
+        yield Run()
+
+    monkeypatch.setattr(bench_tab, "run_order", run_order)
+    return asked
+
+
+def test_a_row_for_each_card_comes_before_the_findings(user, bench):
+    user.does(bench.show_run, runs.faulty())
+    labels = [each.text() for each in bench.cards.findChildren(QLabel) if each.isVisible()]
+    third = labels[labels.index("GPU 2 · RTX 4090") :][:9]
+    assert third[1:] == [
+        *("PCIEX16_3 · VBIOS 95.02.18.80.5F", "Gen4 x16", "81.0", "172", "917", "5.5", "68"),
+        "Faulty",
+    ]
+    assert bench.cards.y() < bench.findings.y() < bench.results.y()
+    user.does(bench.show_run, runs.healthy(2), runs.healthy(2).replace(id=8))
+    assert not bench.cards.isVisible()
+
+
+def test_a_retest_is_of_that_card_on_the_machine_of_its_run(user, bench, orders):
+    user.does(bench.show_run, runs.healthy(2))
+    bench.setup.numbers["burn_minutes"].set_number(2)
+    user.will_answer("Yes")
+    press(user, bench, "Retest GPU 1")
+    [order] = user.waits_for(lambda: orders)
+    assert order.options.only_gpus == (runs.uuid(1),)
+    assert (order.host, order.is_acceptance) == (runs.SSH_NAME, True)
+    assert "under 10 minutes makes an acceptance partial" in user.questions[0]
+
+
+def test_a_retest_of_chosen_tests_repeats_only_the_cards_own(user, bench, orders):
+    whole = runs.healthy(2)
+    results = [each for each in whole.results if each.test in ("compute", "peer", "disk")]
+    user.does(bench.show_run, whole.replace(results=results, accepted_machine=None))
+    press(user, bench, "Retest GPU 0")
+    [order] = user.waits_for(lambda: orders)
+    assert ([each.key for each in order.suite], order.is_acceptance) == (["compute"], False)
+
+
+def test_a_row_finds_its_card(user, bench, monkeypatch):
+    found = []
+    monkeypatch.setattr(find_card, "show_card_finder", lambda _, *card: found.append(card))
+    user.does(bench.show_run, runs.healthy(2))
+    press(user, bench, "Find GPU 1")
+    assert found == [(runs.address(1), runs.SSH_NAME)]
+
+
+def test_cards_are_chosen_from_those_of_the_machine(scenario, user, bench):
+    chooser = bench.setup.cards
+    chooser.menu().aboutToShow.emit()
+    first, second = user.waits_for(lambda: list(chooser.ticks))
+    second.trigger()
+    assert chooser.text() == "Only GPU 1"
+    run(user, bench, "transfer")
+    assert [row.outcome.name for row in bench.cards.rows] == ["GPU 1"]
+    first.trigger()
+    assert (chooser.text(), chooser.chosen()) == ("All cards", ())
+    first.trigger()
+    chooser.use_host("another")
+    assert chooser.chosen() == ()
+
+
+def test_the_export_asks_whom_it_is_for_and_remembers_the_technician(user, bench, tmp_path):
+    user.does(bench.show_run, runs.healthy(2))
+    user.clicks("Export")
+    dialog = user.sees(ExportDialog)
+    dialog.customer.setText("Example Labs")
+    dialog.technician.setText("Kim, R.")
+    dialog.machine_name.setText("Order 4471")
+    dialog.identifiers.setChecked(True)
+    dialog.paper.set_value("Letter")
+    user.will_choose(tmp_path / "absent" / "report")
+    user.clicks("Save")
+    user.waits_for(lambda: "Cannot write" in dialog.problem.text())
+    user.will_choose(tmp_path / "report")
+    user.clicks("Save")
+    user.waits_for((path := tmp_path / "report.pdf").exists)
+    front = " ".join(PdfReader(path).pages[0].extract_text().split())
+    assert all(each in front for each in ("Example Labs", "Kim, R.", "Order 4471", runs.serial(1)))
+
+    again = ExportDialog(bench, bench.run)
+    remembered = (again.technician.text(), again.paper.value())
+    assert remembered == ("Kim, R.", "Letter")
+    assert (again.customer.text(), again.identifiers.isChecked()) == ("", False)
+
+
+def test_a_comparison_is_exported_without_its_host(user, bench, tmp_path):
+    earlier = runs.healthy(2)
+    later = runs.changed(earlier, runs.address(0), "h2d_pinned", value=6).replace(id=8)
+    user.does(bench.show_run, earlier, later)
+    user.will_choose(path := tmp_path / "compared.pdf")
+    user.clicks("Export")
+    user.clicks("Save")
+    user.waits_for(path.exists)
+    text = " ".join(" ".join(page.extract_text() for page in PdfReader(path).pages).split())
+    assert "-76% worse" in text
+    assert "vault" not in text

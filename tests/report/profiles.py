@@ -64,7 +64,7 @@ STALLED = JobProfile(
     loader_trial={"step_ms": 100},
     findings=[
         Finding(
-            id="job.no-loader-workers",
+            id="job.no-workers",
             severity="warning",
             title="The loader has no workers",
             message="The loop loads its own data for 60% of its time.",

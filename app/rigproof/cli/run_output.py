@@ -11,6 +11,7 @@ from rigproof.cli import output
 from rigproof.core.words import one_line
 from rigproof.report.acceptance import card_rows, measurements
 from rigproof.report.acceptance.coverage import coverage
+from rigproof.report.acceptance.privacy import without_serials
 from rigproof.report.bench import result_tables, run_summary
 from rigproof.report.printed.blocks import Cell, Column, Grid
 
@@ -21,6 +22,7 @@ _MEASURES = (card_rows.LINK, *card_rows.FIGURES.values(), card_rows.VERDICT)
 
 
 def print_run(run: Run, *, with_identifiers: bool, with_details: bool) -> None:
+    run = run if with_identifiers else without_serials(run)
     output.print_verdict(run.severity, run.headline, run_summary(run))
     _print_cards(card_rows.card_rows(run, with_identifiers=with_identifiers))
     if run.is_acceptance:

@@ -46,7 +46,9 @@ class CardTable(QFrame):
 
     def show_run(self, run: Run, *, is_running: bool = False) -> None:
         rows = card_rows.card_rows(run)
-        if (rows, is_running) == (self.rows, self._is_running):
+        # Most steps of a run add nothing to these rows, and styling them again is a felt pause.
+        is_same = _looks(rows) == _looks(self.rows) if is_running else rows == self.rows
+        if is_same and is_running == self._is_running:
             return
         self.rows, self._is_running = rows, is_running
         self.hide()  # Or the page is laid out again for each new cell.
@@ -75,6 +77,10 @@ class CardTable(QFrame):
         find = button("Find this card", partial(self.find_chosen.emit, outcome), "quiet")
         find.setAccessibleName(f"Find {outcome.name}")
         return [verdict, frame(row(retest, find, spacing=0), role="")]
+
+
+def _looks(rows: Sequence[CardRow]) -> list[object]:
+    return [(card.cells, card.outcome.faults) for card in rows]
 
 
 def _has_a_column(each: Column) -> bool:

@@ -75,7 +75,7 @@ class _SetText:
         # Paper is white, whatever the window's look.
         ink = QPalette()
         ink.setColor(QPalette.ColorRole.Text, QColor(LIGHT.text))
-        context.palette = ink  # type: ignore[attr-defined]
+        context.palette = ink
         painter.scale(self._scale, self._scale)
         self._document.documentLayout().draw(painter, context)
 

@@ -17,7 +17,7 @@ from rigproof.bench.options import (
 from rigproof.bench.suite import ACCEPTED_BURN_MINUTES, QUICK, SUITE, Benchmark
 from rigproof.gui import dialogs
 from rigproof.gui.bench.card_chooser import CardChooser
-from rigproof.gui.widgets.basics import Label, as_tooltip, button, column, form, row
+from rigproof.gui.widgets.basics import Label, as_tooltip, button, column, form, grid, row
 from rigproof.gui.widgets.choice import Choice
 from rigproof.gui.widgets.number_box import NumberBox
 
@@ -57,12 +57,15 @@ class Setup(QWidget):
         for field, box in self.numbers.items():
             box.set_number(getattr(self.defaults, field))
         boxes = (self.backend, *self.numbers.values())
+        ticks = grid(down_px=3)
+        for place, tick in enumerate(self.ticks.values()):
+            ticks.addWidget(tick, *divmod(place, 2))
         fields = form({"Cards": self.cards} | {box.accessibleName(): box for box in boxes})
         fields.insertRow(boxes.index(self.numbers["burn_minutes"]) + 2, self.partial)
         self.setLayout(
             column(
                 Label("Or choose tests", "strong"),
-                column(*self.ticks.values(), spacing=3),
+                ticks,
                 fields,
                 row(self.folder, button("Folder…", self._choose_folder), spacing=6),
             )

@@ -1,5 +1,6 @@
 """One row for each card, as the report, the terminal and the window all lead with."""
 
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,7 +8,7 @@ from rigproof.bench.acceptance import CardOutcome, outcomes
 from rigproof.bench.results import Result, Verdict
 from rigproof.bench.run import Run
 from rigproof.machine.analysis.whereabouts import Whereabouts
-from rigproof.report.printed.blocks import Cell, Column, Grid, Mark
+from rigproof.report.printed.blocks import Cell, Column, Grid, VerdictMark
 
 NOT_MEASURED = Cell("–")
 FIGURES = {
@@ -24,6 +25,7 @@ _UNKNOWN = Cell("unknown")
 _NO_FIGURE = {Verdict.UNAVAILABLE: "n/a", Verdict.INCONCLUSIVE: "unclear"}
 # Enough to tell the cards of one machine apart. The whole is on a later page.
 _UUID_END = 8
+_MOST_TALL_ROWS, _SHORT_MODEL = 4, 14
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,12 @@ def card_rows(run: Run, *, with_identifiers: bool = False) -> list[CardRow]:
 
 
 def cards_grid(rows: Sequence[CardRow]) -> Grid:
-    return Grid(list(rows[0].cells), [list(row.cells.values()) for row in rows])
+    """Many cards of one model, which the page names above them, keep to one line each."""
+    cells, models = [row.cells for row in rows], {row.outcome.card.model for row in rows}
+    if len(rows) > _MOST_TALL_ROWS and len(models) == 1 and MODEL in cells[0]:
+        short = Cell(textwrap.shorten(cells[0][MODEL].text, _SHORT_MODEL, placeholder="…"))
+        cells = [row | {MODEL: short} for row in cells]
+    return Grid(list(cells[0]), [list(row.values()) for row in cells])
 
 
 def figure_cell(result: Result | None) -> Cell:
@@ -61,7 +68,7 @@ def figure_cell(result: Result | None) -> Cell:
         return Cell(_NO_FIGURE[result.verdict])
     if result.verdict is Verdict.PASS:
         return Cell(_figure(result) or "never")
-    mark = Mark.of(result.verdict.severity)
+    mark = VerdictMark.of(result.verdict.severity)
     if result.value is None:
         return Cell(_NO_FIGURE.get(result.verdict, result.verdict), mark)
     is_hot = result.unit == "°C" and result.verdict is Verdict.SLOW
@@ -79,7 +86,7 @@ def _cells(run: Run, outcome: CardOutcome) -> dict[Column, Cell]:
     # A card that throttles stays under its limit by doing so.
     throttle, peak = results.get("time_to_throttle"), FIGURES["peak_temperature"]
     if throttle and throttle.verdict is Verdict.SLOW:
-        figures[peak] = Cell(figures[peak].text, Mark.WARNING, "throttled")
+        figures[peak] = Cell(figures[peak].text, VerdictMark.WARNING, "throttled")
     return {
         GPU: Cell(outcome.name),
         MODEL: Cell(card.model) if card.model else _UNKNOWN,
@@ -88,7 +95,7 @@ def _cells(run: Run, outcome: CardOutcome) -> dict[Column, Cell]:
         VBIOS: Cell(card.vbios) if card.vbios else _UNKNOWN,
         LINK: _link(run, card),
         **figures,
-        VERDICT: Cell(outcome.standing.capitalize(), Mark.of(outcome.standing.severity)),
+        VERDICT: Cell(outcome.standing.capitalize(), VerdictMark.of(outcome.standing.severity)),
     }
 
 
@@ -110,4 +117,4 @@ def _link(run: Run, card: Whereabouts) -> Cell:
     if not card.link:
         return _UNKNOWN
     is_bad = any(each.area == "link" and card.subject in each.subjects for each in run.faults)
-    return Cell(card.link, Mark.WARNING if is_bad else None)
+    return Cell(card.link, VerdictMark.WARNING if is_bad else None)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from rigproof.bench.acceptance import outcomes
-from rigproof.bench.results import Verdict
+from rigproof.bench.results import Curve, Verdict
 from rigproof.bench.run import Run
 from rigproof.machine.diagnosis import Diagnosis
 from rigproof.report.acceptance import measurements
@@ -44,8 +44,9 @@ def diagram(run: Run, diagnosis: Diagnosis) -> list[Block]:
 
 def results(run: Run) -> Iterator[Block]:
     if cards := measurements.by_card(run):
-        yield from (Heading("Results by card"), *cards)
-        yield Remark("A rate is the median of five, in decimal units. ▲ is out of its band.")
+        yield Heading("Results by card")
+        yield from cards
+        yield Remark("A rate is the median of five, in decimal units. An unmarked figure passed.")
     if pairs := measurements.matrices(run):
         yield Heading("Between the cards")
         across = 2 if len(pairs[0].rows) <= _MOST_ABREAST else 1
@@ -59,15 +60,14 @@ def results(run: Run) -> Iterator[Block]:
             yield Remark(f"And {len(more)} more, which are marked in the tables.")
 
 
-def plots(run: Run) -> list[Block]:
-    """The burn-in's come first."""
-    curves = sorted(run.curves, key=lambda curve: curve.test != "burn-in")
+def plots(curves: Sequence[Curve]) -> list[Block]:
     drawings = [draw_curves(alike, LIGHT) for alike in plots_of(curves).values()]
     return [Figures(drawings[at : at + 2], across=2) for at in range(0, len(drawings), 2)]
 
 
 def shortfalls(run: Run) -> list[Block]:
-    slow = [each for each in run.results if each.verdict is Verdict.SLOW and len(each.devices) == 1]
+    rates = (each for each in run.results if each.unit in ("GB/s", "TFLOPS"))
+    slow = [each for each in rates if each.verdict is Verdict.SLOW and len(each.devices) == 1]
     bars = draw_bars(sorted(slow, key=lambda result: result.label)[:_MOST_BARS], LIGHT)
     return [Figures([bars])] if bars else []
 

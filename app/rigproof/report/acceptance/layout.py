@@ -18,7 +18,15 @@ from rigproof.report.acceptance.problem_list import problem_list
 from rigproof.report.check import host_rows
 from rigproof.report.document import Document
 from rigproof.report.printed import sizes
-from rigproof.report.printed.blocks import Block, Callout, Facts, Heading, Mark, Remark, Signatures
+from rigproof.report.printed.blocks import (
+    Block,
+    Callout,
+    Facts,
+    Heading,
+    Remark,
+    Signatures,
+    VerdictMark,
+)
 from rigproof.report.printed.printout import Printout
 
 # Behind page one, for up to four cards. Each further four bring as many again.
@@ -36,13 +44,8 @@ def run_printout(run: Run, particulars: Particulars) -> Printout:
     above += [Heading("Cards"), cards_grid(rows)] if rows else []
     below: list[Block] = [Heading("What the run covered"), Facts(coverage(run))]
     below += [_signatures(particulars)] if run.is_acceptance else []
-    front, has_told_all = _front(above, run.faults, below)
-
-    untold = [
-        finding
-        for finding in run.findings
-        if finding.id != NOT_ACCEPTED and not (has_told_all and finding.is_alarm)
-    ]
+    front, untold = _front(above, run.faults, below)
+    untold += [finding for finding in run.findings if not finding.is_alarm]
     machine = evidence.machine(diagnosis, shown, with_identifiers=is_open) if diagnosis else ()
     most_pages = _PAGES_OF_EVIDENCE * max(-(-len(rows) // _CARDS), 1)
     rest = _rest(run, diagnosis, untold, list(machine), shown, most_pages)
@@ -54,14 +57,19 @@ def run_printout(run: Run, particulars: Particulars) -> Printout:
 def plain_printout(document: Document) -> Printout:
     """Of a document that has no pages of its own, such as two runs compared."""
     lines = [("", document.summary)]
-    blocks: list[Block] = [Callout(Mark.of(document.severity), document.verdict, lines, True)]
-    blocks += problem_list(document.findings, lambda _: True, "").blocks
+    blocks: list[Block] = [
+        Callout(VerdictMark.of(document.severity), document.verdict, lines, is_verdict=True)
+    ]
+    blocks += problem_list(document.findings).blocks
     tables = [each for t in document.tables for each in (Heading(t.title), evidence.grid_of(t))]
     return Printout(document.title, document.title, blocks, tables)
 
 
 def _verdict(run: Run) -> Callout:
-    return Callout(Mark.of(run.severity), run.headline, is_verdict=True)
+    """Where no fault explains a refusal, its own reasons do."""
+    reasons = [("", each.message) for each in run.findings if each.id == NOT_ACCEPTED]
+    lines = [] if run.faults else reasons
+    return Callout(VerdictMark.of(run.severity), run.headline, lines, is_verdict=True)
 
 
 def _date(run: Run) -> str:
@@ -83,11 +91,9 @@ def _particulars(run: Run, given: Particulars, hardware: str) -> list[Block]:
 
 
 def _hardware(rows: Sequence[CardRow], diagnosis: Diagnosis | None) -> str:
-    if diagnosis is None:
-        return ""
-    models = Counter(card.model for card in diagnosis.exam.cards if card.gpu.name)
-    models = models or Counter(row.outcome.card.model for row in rows)
-    host = dict(host_rows(diagnosis.exam))
+    fitted = [card.model for card in diagnosis.exam.cards if card.gpu.name] if diagnosis else []
+    models = Counter(fitted or filter(None, (row.outcome.card.model for row in rows)))
+    host = dict(host_rows(diagnosis.exam)) if diagnosis else {}
     parts = [f"{count} × {model}" for model, count in models.items()]
     parts += [host.get("CPU", ""), host.get("Board", "")]
     parts += [f"{name} {host[name]}" for name in ("RAM", "NVIDIA driver") if name in host]
@@ -101,18 +107,19 @@ def _signatures(given: Particulars) -> Signatures:
 
 def _front(
     above: list[Block], faults: Sequence[Finding], below: list[Block]
-) -> tuple[list[Block], bool]:
-    """The problems take the room that the rest leaves. Also says whether that was enough."""
+) -> tuple[list[Block], list[Finding]]:
+    """The problems take the room that the rest leaves. Also gives what has more to tell."""
     above = [*above, Heading("Problems")]
     room_px = sizes.PAGE_HEIGHT_PX - sizes.TITLE_HEIGHT_PX - sizes.height_px([*above, *below])
     if not faults:
-        return [*above, Remark("None was found."), *below], True
+        return [*above, Remark("None was found."), *below], []
     told = problem_list(
         faults,
         lambda blocks: sizes.height_px(blocks) <= room_px,
-        "The next pages tell each in full, with its fix.",
+        "The next pages have the details.",
+        with_effects=False,
     )
-    return [*above, *told.blocks, *below], told.is_whole
+    return [*above, *told.blocks, *below], told.untold
 
 
 def _rest(
@@ -127,24 +134,25 @@ def _rest(
     diagram = evidence.diagram(run, diagnosis) if diagnosis else []
     figures = list(evidence.results(run))
     passes = " ".join(shown(each.message) for each in diagnosis.passes) if diagnosis else ""
-    extras = {
+    extras: dict[str, list[Block]] = {
         "Against the expected band": evidence.shortfalls(run),
-        "Curves": evidence.plots(run),
-        "Checks that passed": [Remark(passes)] if passes else [],
+        "Through the burn-in": evidence.plots([c for c in run.curves if c.test == "burn-in"]),
+        "Sweeps": evidence.plots([c for c in run.curves if c.test != "burn-in"]),
+        "Checks that passed before the tests": [Remark(passes)] if passes else [],
     }
 
     def pages(told: list[Block]) -> list[Block]:
-        bars, curves, passed = (_titled(title, blocks) for title, blocks in extras.items())
-        start = [*_titled("PCIe layout", diagram), *_titled("Findings", told)]
-        return [*start, *bars, *figures, *curves, *machine, *passed]
+        bars, burn_in, sweeps, passed = (_titled(title, blocks) for title, blocks in extras.items())
+        start = [*_titled("PCIe layout", diagram), *_titled("Findings in full", told)]
+        return [*start, *bars, *figures, *burn_in, *sweeps, *machine, *passed]
 
     def fits(told: list[Block]) -> bool:
         return sizes.page_count(pages(told)) <= most_pages
 
-    whole = problem_list(findings, lambda _: True, "").blocks
-    for title in ("Checks that passed", "Against the expected band", "Curves"):
-        while extras[title] and not fits(whole):
-            extras[title].pop()
+    whole = problem_list(findings).blocks
+    for blocks in reversed(extras.values()):
+        while blocks and not fits(whole):
+            blocks.pop()
     if not findings:
         return pages([])
     command = f"rigproof runs {run.id}" if run.id else "The run in Rigproof"

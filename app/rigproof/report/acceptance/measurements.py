@@ -7,7 +7,7 @@ from rigproof.bench.run import Run
 from rigproof.bench.suite import TITLES
 from rigproof.core.words import listed
 from rigproof.report.acceptance.card_rows import figure_cell
-from rigproof.report.printed.blocks import Cell, Column, Grid, Mark
+from rigproof.report.printed.blocks import Cell, Column, Grid, VerdictMark
 
 # More columns than this do not fit across a page.
 _MOST_ACROSS = 8
@@ -57,7 +57,7 @@ def of_the_machine(run: Run, *, with_details: bool = True) -> Grid | None:
             Cell(result.title),
             Cell(result.value_in_words),
             Cell(result.expected_in_words),
-            Cell(result.verdict, Mark.of(result.verdict.severity)),
+            Cell(result.verdict, VerdictMark.of(result.verdict.severity)),
             Cell(result.detail),
         ]
         for result in run.results

@@ -1,11 +1,11 @@
 """Problems by cause, told as fully as the room on the page allows."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
 from rigproof.core.findings import Finding, Severity, problems, tally
-from rigproof.report.printed.blocks import Block, Callout, Mark, Remark
+from rigproof.report.printed.blocks import Block, Callout, Remark, VerdictMark
 
 # These say what a fault costs in training, which is what a customer asks first.
 _COSTS = ("bench.slow-allreduce", "bench.slow-nccl")
@@ -27,36 +27,48 @@ class _Sentence(NamedTuple):
 
 class ProblemList(NamedTuple):
     blocks: list[Block]
-    is_whole: bool
+    # Those of every problem that has more to it than was told.
+    untold: list[Finding]
 
 
 def problem_list(
-    findings: Sequence[Finding], fits: Callable[[list[Block]], bool], where_more: str
+    findings: Sequence[Finding],
+    fits: Callable[[list[Block]], bool] = lambda _: True,
+    where_more: str = "",
+    *,
+    with_effects: bool = True,
 ) -> ProblemList:
-    """Titles come first, then the sentences in order of urgency, for as long as the list `fits`."""
+    """Titles come first, then the sentences in order of urgency, for as long as the list `fits`.
+
+    Without `with_effects`, the other findings of a cause are only named, but for its cost.
+    """
     causes = sorted(problems(findings), key=_rank)
-    sentences = sorted(_sentences(causes))
+    every = set(_sentences(causes))
+    wanted = {each for each in every if with_effects or each.urgency is not _Urgency.EFFECT}
 
-    def blocks(count: int, told: set[_Sentence], *, is_whole: bool = False) -> list[Block]:
-        shown: list[Block] = [_callout(at, cause, told) for at, cause in enumerate(causes[:count])]
-        left_out = tally(finding for cause in causes[count:] for finding in cause)
-        more = f"Also {left_out}. {where_more}" if left_out else where_more
-        return shown if is_whole else [*shown, Remark(more)]
+    def listing(count: int, told: set[_Sentence]) -> ProblemList:
+        blocks: list[Block] = [_callout(at, cause, told) for at, cause in enumerate(causes[:count])]
+        cut = sorted({sentence.problem for sentence in every - told})
+        if left_out := tally(finding for cause in causes[count:] for finding in cause):
+            blocks.append(Remark(f"Also {left_out}. {where_more}"))
+        elif cut:
+            blocks.append(Remark(where_more))
+        return ProblemList(blocks, [finding for at in cut for finding in causes[at]])
 
-    if fits(whole := blocks(len(causes), set(sentences), is_whole=True)):
-        return ProblemList(whole, is_whole=True)
+    if fits((whole := listing(len(causes), wanted)).blocks):
+        return whole
     count, told = 0, set[_Sentence]()
     # A cost comes with its problem, even where that leaves no room for a lesser one.
     while count < len(causes):
-        costs = {s for s in sentences if s.problem == count and s.urgency is _Urgency.COST}
-        fitting = (each for each in (told | costs, told) if fits(blocks(count + 1, each)))
+        costs = {s for s in wanted if s.problem == count and s.urgency is _Urgency.COST}
+        fitting = (each for each in (told | costs, told) if fits(listing(count + 1, each).blocks))
         if (more := next(fitting, None)) is None:
             break
         count, told = count + 1, more
-    for sentence in (each for each in sentences if each.problem < count):
-        if fits(blocks(count, told | {sentence})):
+    for sentence in sorted(each for each in wanted if each.problem < count):
+        if fits(listing(count, told | {sentence}).blocks):
             told.add(sentence)
-    return ProblemList(blocks(count, told), is_whole=False)
+    return listing(count, told)
 
 
 def _rank(cause: Sequence[Finding]) -> tuple[int, bool]:
@@ -67,9 +79,9 @@ def _rank(cause: Sequence[Finding]) -> tuple[int, bool]:
 
 def _sentences(causes: Sequence[Sequence[Finding]]) -> Iterator[_Sentence]:
     for at, cause in enumerate(causes):
-        yield _Sentence(_Urgency.FIX, at, 0)
-        for place, finding in enumerate(cause):
-            yield _Sentence(_urgency(place, finding), at, place)
+        if cause[0].fix:
+            yield _Sentence(_Urgency.FIX, at, 0)
+        yield from (_Sentence(_urgency(place, each), at, place) for place, each in enumerate(cause))
 
 
 def _urgency(place: int, finding: Finding) -> _Urgency:
@@ -78,18 +90,23 @@ def _urgency(place: int, finding: Finding) -> _Urgency:
     return _Urgency.EFFECT if place else _Urgency.MESSAGE
 
 
-def _callout(at: int, cause: Sequence[Finding], told: set[_Sentence]) -> Callout:
-    """An effect that there is no room to tell is still named."""
-    lead, lines, named = cause[0], [], []
+def _callout(at: int, cause: Sequence[Finding], told: Collection[_Sentence]) -> Callout:
+    """An effect that is not told is still named, once for each kind."""
+    lead, lines, effects = cause[0], [], []
+    named: dict[str, list[str]] = {}
     for place, finding in enumerate(cause):
         urgency = _urgency(place, finding)
-        if _Sentence(urgency, at, place) in told:
-            lead_in = "Cost:" if urgency is _Urgency.COST else "Same cause:"
-            lines.append((lead_in if place else "", finding.message))
-        elif place:
-            named.append(finding.title)
-    if named:
-        lines.append(("Same cause:", f"{'; '.join(dict.fromkeys(named))}."))
-    if lead.fix and _Sentence(_Urgency.FIX, at, 0) in told:
+        if _Sentence(urgency, at, place) not in told:
+            if finding.title != lead.title:
+                named.setdefault(finding.id, []).append(finding.title)
+        elif urgency is _Urgency.EFFECT:
+            effects.append(("Same cause:", finding.message))
+        else:
+            lines.append(("Cost:" if place else "", finding.message))
+    if _Sentence(_Urgency.FIX, at, 0) in told:
         lines.append(("Fix:", lead.fix))
-    return Callout(Mark.of(lead.severity), f"{lead.severity.capitalize()}: {lead.title}", lines)
+    if named:
+        kinds = (f"{one} (and {len(more)} more)" if more else one for one, *more in named.values())
+        lines.append(("Same cause:", f"{'; '.join(kinds)}."))
+    title = f"{lead.severity.capitalize()}: {lead.title}"
+    return Callout(VerdictMark.of(lead.severity), title, [*lines, *effects])

@@ -9,7 +9,7 @@ from rigproof.machine.analysis.tree import Node, tree_of
 from rigproof.machine.diagnosis import Diagnosis
 from rigproof.report.drawings.palette import Palette
 from rigproof.report.drawings.svg import Svg
-from rigproof.report.printed.blocks import Mark
+from rigproof.report.printed.blocks import VerdictMark
 
 _GPU_HEIGHT, _DEVICE_HEIGHT, _GAP = 36, 20, 8
 _BRANCH_WIDTH, _LEAF_WIDTH = 76, 186
@@ -111,8 +111,11 @@ class _Painter:
         mark = _MARKS.get(severity) if severity else None
         fill = palette.panel
         if verdict := self.marks.get(node.subject):
-            severity, mark = verdict.severity, f"{Mark.of(verdict.severity).icon} {verdict.word}"
-            fill = palette.tint(palette.severity(severity), 0.12) if severity else fill
+            severity, mark = (
+                verdict.severity,
+                f"{VerdictMark.of(verdict.severity).icon} {verdict.word}",
+            )
+            fill = palette.tint(palette.error, 0.12) if severity is Severity.ERROR else fill
         edge = palette.severity(severity) if mark else palette.border
         box = (x, y - height / 2, _LEAF_WIDTH, height)
         if node.subject in self.lit:

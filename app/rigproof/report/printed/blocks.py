@@ -8,7 +8,7 @@ from typing import ClassVar
 from rigproof.core.findings import Severity
 
 
-class Mark(StrEnum):
+class VerdictMark(StrEnum):
     """A verdict's icon and colour. Each value names a colour of the palette."""
 
     GOOD = "good"
@@ -18,12 +18,12 @@ class Mark(StrEnum):
     NOTE = "note"
 
     @classmethod
-    def of(cls, severity: Severity | None) -> "Mark":
+    def of(cls, severity: Severity | None) -> "VerdictMark":
         return cls(severity or cls.GOOD)
 
     @property
     def severity(self) -> Severity | None:
-        return None if self is Mark.GOOD else Severity(self)
+        return None if self is VerdictMark.GOOD else Severity(self)
 
     @property
     def icon(self) -> str:
@@ -34,7 +34,7 @@ class Mark(StrEnum):
 @dataclass(frozen=True)
 class Cell:
     text: str
-    mark: Mark | None = None
+    mark: VerdictMark | None = None
     # What the mark says of a figure, such as "slow".
     word: str = ""
 
@@ -66,6 +66,10 @@ class Grid:
     rows: Sequence[Sequence[Cell]]
     title: str = ""
 
+    def follows_a_figure(self, place: int) -> bool:
+        """Words that do would run into it, since figures are set to the right."""
+        return place > 0 and self.columns[place - 1].is_figure and not self.columns[place].is_figure
+
 
 @dataclass(frozen=True)
 class Abreast:
@@ -91,7 +95,7 @@ class Callout:
     """A problem, or the verdict. Each line has a lead-in, which may be empty, and its words."""
 
     macro: ClassVar[str] = "callout"
-    mark: Mark
+    mark: VerdictMark
     title: str
     lines: Sequence[tuple[str, str]] = ()
     is_verdict: bool = False

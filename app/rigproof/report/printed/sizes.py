@@ -31,10 +31,11 @@ TITLE_HEIGHT_PX = 1.2 * TITLE_PX + GAP_PX
 FIGURE_GAP_PX = 24
 
 _TALLEST_FIGURE_PX = 430
-_LINE_PX, _LETTER_PX = 12, 5.6
+_LINE_PX, _LETTER_PX = 14, 6.1
+_CELL_LINE_PX, _CELL_LETTER_PX = 12, 5.6
 _LARGE_LINE_PX, _LARGE_LETTER_PX = 21, 11.5
 _CELL_PADDING_PX, _ROW_PADDING_PX = 8, 5
-_FACT_NAME_PX = 78
+_FACT_NAME_PX = 90
 
 
 def height_px(blocks: Iterable[Block]) -> float:
@@ -80,7 +81,7 @@ def _height_px(block: Block) -> float:
         case Abreast():
             return max(_grid_px(grid, PAGE_WIDTH_PX / block.across) for grid in block.grids)
         case Heading():
-            return 22
+            return 24
         case Remark():
             return _text_px(block.text, PAGE_WIDTH_PX)
         case Callout():
@@ -110,19 +111,18 @@ def _grid_px(grid: Grid, width_px: float) -> float:
     texts = [[cell.with_icon for cell in row] for row in grid.rows]
     # Figures and capitals are wider than running text.
     wanted_px = [
-        1.15 * _LETTER_PX * max(map(len, (column.title, column.unit, *(row[at] for row in texts))))
-        for at, column in enumerate(grid.columns)
+        1.15 * _CELL_LETTER_PX * max(map(len, (each.title, each.unit, *(row[at] for row in texts))))
+        for at, each in enumerate(grid.columns)
     ]
     wrapping = [at for at, column in enumerate(grid.columns) if column.may_wrap]
     wrapping_px = sum(wanted_px[at] for at in wrapping) or 1
     left_px = width_px - sum(wanted_px) + wrapping_px - _CELL_PADDING_PX * len(grid.columns)
     rooms_px = {at: max(left_px * wanted_px[at] / wrapping_px, 50) for at in wrapping}
-    rows_px = (
-        max((_text_px(row[at], room) for at, room in rooms_px.items()), default=_LINE_PX)
-        for row in texts
-    )
+    letters = {at: int(room_px / _CELL_LETTER_PX) for at, room_px in rooms_px.items()}
+    lines = (max((_line_count(row[at], letters[at]) for at in letters), default=1) for row in texts)
+    rows_px = sum(count * _CELL_LINE_PX + _ROW_PADDING_PX for count in lines)
     header_lines = bool(grid.title) + 1 + any(column.unit for column in grid.columns)
-    return header_lines * (_LINE_PX + 3) + sum(each + _ROW_PADDING_PX for each in rows_px)
+    return header_lines * (_CELL_LINE_PX + 3) + rows_px
 
 
 def _text_px(text: str, room_px: float) -> float:
