@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QMessageBox
 
 from rigproof.core.storage.history_file import history_at, history_path, transaction
 from rigproof.gui.live.notifier import Notifier
+from rigproof.gui.profile.page import ProfilePage
 from rigproof.live.history.recent import RecentHistory
 from rigproof.live.history.store import DAY_S, Store
 from tests.gui.looking import texts
@@ -97,6 +98,31 @@ def test_a_starved_gpu_leads_to_the_loader_test(no_driver, user):
     user.clicks("Test the data loader")
     ticks = user.window.show_tab("Benchmark").setup.ticks
     assert [name for name, tick in ticks.items() if tick.isChecked()] == ["loader"]
+
+
+def test_why_is_this_slow_attaches_to_the_chosen_process(no_driver, user, monkeypatch):
+    attached = []
+    monkeypatch.setattr(ProfilePage, "attach", lambda _, pid: attached.append(pid))
+    live = user.window.show_tab("Live")
+    user.window.stop_jobs()
+
+    def show(*held_gib):
+        processes = [
+            {"gpu": "GPU-0", "pid": 70 + n, "memory_gib": g} for n, g in enumerate(held_gib)
+        ]
+        live.watcher.add_sample(sample(time.time()).replace(processes=processes))
+
+    show(9, 2)
+    live.side.processes.setCurrentItem(live.side.processes.topLevelItem(1))
+    show(9, 3)
+    user.clicks("Why is this slow?")
+    assert (attached, user.sees(ProfilePage).isVisible()) == ([71], True)
+
+    user.window.machines.current = "attic"
+    user.window.show_tab("Live")
+    user.clicks("Why is this slow?")
+    assert user.sees(QMessageBox).text().endswith("On attic, run:\nrigproof profile --pid 71")
+    assert attached == [71]
 
 
 def test_a_log_opens_in_the_same_charts_with_a_crosshair(no_driver, user, qtbot, tmp_path):

@@ -23,14 +23,14 @@ from tests.live.samples import NOON_S, sample
 from tests.remote_side import smi_csv
 
 JOB = {"gpu": "GPU-0", "pid": 4242, "memory_gib": 8}
-IDLE_HOST = {"cpu_percent": 4}
+ALONE = {"gpus": 1, "host": {"cpu_percent": 4}}
 
 
 def watched(loads, *, job_percent=100, processes=(JOB,), is_python=True, cores=(100, 2), **gpu):
     """A sample for each load. `job_percent` is None for processes that cannot be read."""
     meter, alerter, samples = JobMeter(), Alerter(), []
     for second, load in enumerate(loads):
-        reading = sample(NOON_S + second, host=IDLE_HOST, load_percent=load, **{"gpus": 1} | gpu)
+        reading = sample(NOON_S + second, load_percent=load, **ALONE | gpu)
         reading = reading.replace(processes=processes)
         jobs_s = {} if job_percent is None else {4242: {4242: second * job_percent / 100}}
         cores_s = {n: second * percent / 100 for n, percent in enumerate(cores)}
@@ -88,6 +88,12 @@ FALSE_ALARMS = {
 def test_what_only_looks_like_starving_is_left_alone(case):
     loads, settings = FALSE_ALARMS[case]
     assert raised(watched(loads, **settings)) == []
+
+
+def test_a_job_that_has_to_share_its_core_on_a_saturated_host_is_flat_out_too():
+    assert raised(watched(repeated(40), job_percent=45)) == []
+    [finding] = raised(watched(repeated(40), job_percent=45, host={"cpu_percent": 100}))
+    assert "the CPU is at 100%" in finding.message
 
 
 def test_a_small_context_on_another_card_does_not_hide_a_rank():

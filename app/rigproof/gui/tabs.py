@@ -10,3 +10,10 @@ class Tab(StrEnum):
     CHECK = "Check"
     LIVE = "Live"
     BENCHMARK = "Benchmark"
+
+
+class BenchmarkPage(StrEnum):
+    """Within the Benchmark tab."""
+
+    HARDWARE = "Hardware"
+    YOUR_JOB = "Your job"

@@ -20,7 +20,7 @@ from rigproof.gui.menus import add_menus
 from rigproof.gui.plan.tab import PlanTab
 from rigproof.gui.settings import Settings
 from rigproof.gui.starting import load_the_rest, tab_with_news
-from rigproof.gui.tabs import Tab
+from rigproof.gui.tabs import BenchmarkPage, Tab
 from rigproof.gui.widgets.basics import STRETCH, Label, column, frame, resize_within_screen, row
 from rigproof.gui.widgets.pages import Pages
 
@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from rigproof.gui.check.tab import CheckTab
     from rigproof.gui.live.tab import LiveTab
     from rigproof.gui.live.watchers import Watchers
+    from rigproof.gui.profile.benchmark_pages import BenchmarkPages
+    from rigproof.gui.profile.page import ProfilePage
     from rigproof.gui.tune.dialog import TuneDialog
 
 _CAPTURE_ENDINGS = (".gz", ".log", ".xml", ".json", ".tar", ".tgz")
@@ -48,7 +50,7 @@ class MainWindow(QMainWindow):
                 Tab.PLAN: lambda: self.plan_tab,
                 Tab.CHECK: lambda: self.check_tab,
                 Tab.LIVE: lambda: self.live_tab,
-                Tab.BENCHMARK: lambda: self.benchmark_tab,
+                Tab.BENCHMARK: lambda: self.benchmark_pages,
             }
         )
         self.titles = self._stack.titles
@@ -71,7 +73,7 @@ class MainWindow(QMainWindow):
     def show_tab(self, title: str) -> QWidget:
         tab = self._stack.turn_to(title)
         self.tab_bar.setCurrentIndex(self.titles.index(title))
-        return tab
+        return self.benchmark_pages.current if title == Tab.BENCHMARK else tab
 
     @cached_property
     def check_tab(self) -> "CheckTab":
@@ -94,6 +96,17 @@ class MainWindow(QMainWindow):
         from rigproof.gui.bench.tab import BenchmarkTab
 
         return BenchmarkTab(self._session, self.machines)
+
+    @cached_property
+    def benchmark_pages(self) -> "BenchmarkPages":
+        from rigproof.gui.profile.benchmark_pages import BenchmarkPages
+
+        return BenchmarkPages(self.benchmark_tab, self.machines)
+
+    def show_profiler(self) -> "ProfilePage":
+        self.show_tab(Tab.BENCHMARK)
+        self.benchmark_pages.turn_to(BenchmarkPage.YOUR_JOB)
+        return self.benchmark_pages.profile_page
 
     @cached_property
     def watchers(self) -> "Watchers":
@@ -214,11 +227,24 @@ class MainWindow(QMainWindow):
             self.show_tab(title)
 
     def _carry_out(self, remedy: Remedy) -> None:
-        from rigproof.live.alerts.host import LoaderTest
+        from rigproof.live.alerts.host import LoaderTest, ProfileProcess
 
         if isinstance(remedy, LoaderTest):
             self.show_tab(Tab.BENCHMARK)
+            self.benchmark_pages.turn_to(BenchmarkPage.HARDWARE)
             self.benchmark_tab.setup.choose(["loader"])
+        elif isinstance(remedy, ProfileProcess):
+            self._profile(remedy.pid)
+
+    def _profile(self, pid: int | None) -> None:
+        from rigproof.gui.profile.page import elsewhere_in_words
+
+        if host := self.machines.current:
+            dialogs.tell(self, elsewhere_in_words(host, pid))
+        elif pid:
+            self.show_profiler().attach(pid)
+        else:
+            self.show_profiler()
 
     def _come_forward(self) -> None:
         self.show_tab(Tab.LIVE)

@@ -15,19 +15,30 @@ from PySide6.QtWidgets import (
 )
 
 from rigproof.core.findings import on_host
-from rigproof.gui.widgets.basics import Label, as_tooltip, column, frame, scrolling
+from rigproof.gui.widgets.basics import (
+    STRETCH,
+    Label,
+    as_tooltip,
+    button,
+    column,
+    frame,
+    row,
+    scrolling,
+)
 from rigproof.gui.widgets.findings import FindingList
 from rigproof.gui.widgets.severity_icon import severity_icon
 from rigproof.live import wording
+from rigproof.live.alerts.host import WHY_SLOW, ProfileProcess
 from rigproof.live.sample import Event, Sample
 
 _WIDTH_PX = 330
 _MOST_EVENTS, _MOST_PROCESSES = 300, 6
-_TIME = Qt.ItemDataRole.UserRole
+_TIME = _PID = Qt.ItemDataRole.UserRole
 
 
 class Side(QWidget):
     time_chosen = Signal(float)
+    remedy_chosen = Signal(object)
 
     def __init__(self) -> None:
         super().__init__()
@@ -49,9 +60,12 @@ class Side(QWidget):
         for signal in (self.timeline.itemClicked, self.timeline.itemActivated):
             signal.connect(lambda item: self.time_chosen.emit(item.data(_TIME)))
         self._no_events = Label("No alert so far.", "muted")
-        self._process_panel = _panel("Processes", self.processes)
+        self.findings.remedy_chosen.connect(self.remedy_chosen)
+        why_slow = button(WHY_SLOW, self._ask_why_slow, "quiet")
+        why_slow.setToolTip("Profile the chosen process, without disturbing it")
+        self._process_panel = _panel("Processes", self.processes, beside=why_slow)
         self._process_panel.hide()
-        self._process_rows: list[tuple[str, ...]] = []
+        self._process_rows: dict[int, tuple[str, ...]] = {}
         # However many alerts there are, the processes and the timeline stay in sight.
         self._alerts = scrolling(column(self.findings))
         body = column(self._process_panel)
@@ -66,13 +80,27 @@ class Side(QWidget):
         # Measured as if its scroll bar showed, or that bar would never go away.
         width_px = _WIDTH_PX - self._alerts.verticalScrollBar().sizeHint().width()
         self._alerts.setMaximumHeight(max(self.findings.heightForWidth(width_px), 0))
-        rows = wording.process_rows(sample)
-        if rows == self._process_rows:
-            return
+        if (rows := wording.process_rows_by_pid(sample)) != self._process_rows:
+            self._show_processes(rows)
+
+    @property
+    def _chosen_pid(self) -> int | None:
+        item = self.processes.currentItem()
+        return item.data(0, _PID) if item else None
+
+    def _ask_why_slow(self) -> None:
+        self.remedy_chosen.emit(ProfileProcess(label=WHY_SLOW, pid=self._chosen_pid))
+
+    def _show_processes(self, rows: dict[int, tuple[str, ...]]) -> None:
+        """The largest is chosen, until the user chooses another."""
+        chosen = self._chosen_pid if self._chosen_pid in rows else next(iter(rows), None)
         self._process_rows = rows
         self.processes.clear()
-        for cells in rows:
+        for pid, cells in rows.items():
             item = QTreeWidgetItem(self.processes, list(cells))
+            item.setData(0, _PID, pid)
+            if pid == chosen:
+                self.processes.setCurrentItem(item)
             item.setToolTip(1, as_tooltip(cells[1]))
         row_px = self.processes.sizeHintForRow(0)
         self.processes.setFixedHeight(row_px * min(len(rows), _MOST_PROCESSES) + 28)
@@ -90,9 +118,10 @@ class Side(QWidget):
         self._no_events.setVisible(not events)
 
 
-def _panel(title: str, view: QWidget, *above: QWidget) -> QWidget:
+def _panel(title: str, view: QWidget, *above: QWidget, beside: QWidget | None = None) -> QWidget:
     view.setAccessibleName(title)
     view.setProperty("role", "bare")
-    layout = column(Label(title, "strong"), *above, spacing=4, margin=10)
+    heading = row(Label(title, "strong"), STRETCH, *([beside] if beside else []))
+    layout = column(heading, *above, spacing=4, margin=10)
     layout.addWidget(view, stretch=1)
     return frame(layout)

@@ -124,7 +124,7 @@ class LiveTab(QWidget):
         self._watchers.events_changed.connect(self._show_events)
         self._watchers.failed.connect(partial(dialogs.complain, self))
         self.cards.picked.connect(self.charts.pick)
-        self.side.findings.remedy_chosen.connect(self._carry_out)
+        self.side.remedy_chosen.connect(self._carry_out)
         self.side.time_chosen.connect(lambda at_s: self._move(0.5, TimeSpan(300, at_s)))
         self.span_bar.length_chosen.connect(
             lambda s: self.show_span(replace(self.span, length_s=s))

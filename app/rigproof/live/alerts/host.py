@@ -8,7 +8,7 @@ from rigproof.core.words import watts
 from rigproof.hardware.activity import is_idle
 from rigproof.live.alerts.alert_context import FULL_SHARE, AlertContext
 from rigproof.live.alerts.registry import alert
-from rigproof.live.alerts.starvation import has_a_full_core, is_partly_idle, works_in_bursts
+from rigproof.live.alerts.starvation import is_flat_out, is_partly_idle, works_in_bursts
 from rigproof.machine.analysis.cards import Card
 
 SATURATED_PERCENT = 85
@@ -45,15 +45,19 @@ def starved(context: AlertContext) -> Iterator[Issue]:
     and cards that take turns at one model are left alone.
     """
     cpu, disk = context.cpu_percent.mean, context.disk_busy_percent.mean
-    is_saturated = max(cpu, disk) >= SATURATED_PERCENT
+    is_saturated, is_cpu_full = max(cpu, disk) >= SATURATED_PERCENT, cpu >= SATURATED_PERCENT
     for card in context.cards:
         past = context.past(card)
         if is_saturated and works_in_bursts(past.loads.values):
             busiest = f"a drive is {disk:.0f}% busy" if disk > cpu else f"the CPU is at {cpu:.0f}%"
             yield _kept_waiting(card, past.loads.mean, busiest, past.job_pid, is_saturated=True)
-        elif has_a_full_core(past) and is_partly_idle(past) and not is_idle(card.gpu):
-            whose = f"process {past.job_pid} keeps a" if past.job_pid else "something keeps a"
-            busiest = f"{whose} CPU core full"
+        elif (
+            is_flat_out(past, shares_its_core=is_cpu_full)
+            and is_partly_idle(past)
+            and not is_idle(card.gpu)
+        ):
+            who = f"process {past.job_pid}" if past.job_pid else "something"
+            busiest = f"the CPU is at {cpu:.0f}%" if is_cpu_full else f"{who} keeps a CPU core full"
             yield _kept_waiting(card, past.job_loads.mean, busiest, past.job_pid)
 
 

@@ -7,6 +7,8 @@ from rigproof.live.alerts.alert_context import Past
 
 # A loop that loads its own data spends a little of its time in the kernel, waiting for files.
 FULL_CORE_PERCENT = 80
+# On a saturated host the same loop gets only a share of its core.
+_SHARED_CORE_PERCENT = 25
 # Below these loads a card is not working at all, and above them there is little to gain.
 LEAST_LOAD_PERCENT, MOST_LOAD_PERCENT = 5, 70
 # Of the readings, which must lie between those for the load to be steady.
@@ -19,10 +21,12 @@ _FEWEST_CHANGES_BESIDE_SATURATION, _FEWEST_CHANGES = 3, 4
 _BURST_PERCENT, _WAITING_PERCENT = 60, 35
 
 
-def has_a_full_core(past: Past) -> bool:
+def is_flat_out(past: Past, *, shares_its_core: bool) -> bool:
     window = past.job_cpu_percent
     is_long = len(window) >= FEWEST_READINGS and window.span_s >= SHORTEST_SPAN_S
-    return is_long and window.mean >= FULL_CORE_PERCENT
+    return is_long and window.mean >= (
+        _SHARED_CORE_PERCENT if shares_its_core else FULL_CORE_PERCENT
+    )
 
 
 def is_partly_idle(past: Past) -> bool:

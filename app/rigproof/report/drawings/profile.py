@@ -62,9 +62,9 @@ def _stacked_bar(svg: Svg, shares: Shares, y: float, palette: Palette) -> None:
         x, width = start * WIDTH, share * WIDTH
         svg.box(x, y, max(width - 1, 0.5), _BAR_HEIGHT, _colour(activity, palette), rx=2)
         if width >= _NARROWEST_LABELLED:
-            middle = (x + width / 2, y + _BAR_HEIGHT / 2)
+            middle = y + _BAR_HEIGHT / 2
             style = {"text_anchor": "middle", "font_weight": "bold"}
-            svg.text(*middle, f"{share:.0%}", palette.on_accent, WIDTH, **style)
+            svg.text(x + width / 2, middle, f"{share:.0%}", palette.on_accent, WIDTH, **style)
 
 
 def _stacked(shares: Shares) -> Iterator[tuple[Activity, float, float]]:

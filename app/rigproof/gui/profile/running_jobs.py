@@ -1,0 +1,66 @@
+"""The processes of this machine that are worth profiling."""
+
+import os
+import threading
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import closing, suppress
+from typing import NamedTuple
+
+import psutil
+
+from rigproof.core.processes.programs import own_command
+from rigproof.core.words import one_line
+from rigproof.live.sampler import watch
+from rigproof.live.sources.job_meter import is_python
+from rigproof.live.sources.nvidia_meter import short_command
+from rigproof.machine.model.driver import DriverState
+
+JOB_HEADER = ("Process", "PID", "VRAM")
+_MOST_JOBS = 100
+
+
+class ListedJob(NamedTuple):
+    pid: int
+    name: str
+    is_python: bool
+    # None unless it is on a GPU.
+    vram_gib: float | None
+    cpu_s: float
+
+    @property
+    def cells(self) -> list[str]:
+        vram = f"{self.vram_gib:.1f} GiB" if self.vram_gib else "some"
+        return [self.name, str(self.pid), "" if self.vram_gib is None else vram]
+
+
+def vram_by_pid(cancel: threading.Event) -> dict[int, float]:
+    """The driver is asked in a child process, as always, so this can take seconds."""
+    held_gib: Counter[int] = Counter()
+    with closing(watch(stop=cancel)) as samples:
+        sample = next((s for s in samples if s.driver.state is not DriverState.STARTING), None)
+    for process in sample.processes if sample else ():
+        held_gib.update({process.pid: process.memory_gib or 0})
+    return dict(held_gib)
+
+
+def running_jobs(vram_gib: Mapping[int, float]) -> list[ListedJob]:
+    """Those on a GPU first, and then any other Python, by how much it has done."""
+    jobs = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            command = process.cmdline()
+            if process.pid in vram_gib or (is_python(command[:1]) and _is_a_job(process, command)):
+                name, cpu_s = one_line(short_command(process)), sum(process.cpu_times()[:2])
+                held_gib = vram_gib.get(process.pid)
+                jobs.append(ListedJob(process.pid, name, is_python(command), held_gib, cpu_s))
+    jobs.sort(key=lambda j: (j.vram_gib is None, not j.is_python, -(j.vram_gib or 0), -j.cpu_s))
+    return jobs[:_MOST_JOBS]
+
+
+def _is_a_job(process: psutil.Process, command: list[str]) -> bool:
+    """Not Rigproof itself, nor a loader worker, which is a fork of its job."""
+    if process.pid == os.getpid() or command[: len(own_command())] == own_command():
+        return False
+    parent = process.parent()
+    return not (parent and parent.cmdline() == command)

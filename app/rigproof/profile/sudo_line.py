@@ -1,0 +1,17 @@
+"""The command that may attach where this user may not."""
+
+import os
+import shlex
+
+from rigproof.core.processes.programs import own_command
+from rigproof.profile.sampling import linux
+
+
+def sudo_profile_line(pid: int) -> str | None:
+    """None where root is barred too."""
+    if linux.is_root() or linux.ptrace_scope() == linux.NOBODY:
+        return None
+    # sudo drops both the path and PYTHONPATH.
+    path = os.environ.get("PYTHONPATH")
+    words = ["sudo", *(["env", f"PYTHONPATH={path}"] if path else []), *own_command()]
+    return f"{shlex.join(words)} profile --pid {pid}"
