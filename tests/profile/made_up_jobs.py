@@ -78,7 +78,7 @@ class MadeUpJob:
                 name, length_ms = opening.pop(0) if opening else next(steps)
                 until_ms += length_ms
             places.append(known[name])
-        self.recording.add_stacks([ThreadSamples(pid, thread, places)], 0, self.seconds)
+        self.recording.add_stacks([ThreadSamples(pid, thread, places)], 0, self.seconds, RATE_HZ)
         return self
 
     def gpus(self, *loads_percent, users=None, name="python", findings=()):

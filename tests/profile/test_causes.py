@@ -125,7 +125,10 @@ def test_one_slow_rank_is_named_with_its_line(job):
     for rank in range(3):
         step = {"log": 100, **STEP} if rank == 1 else {"forward": 40, "backward": 160}
         job.process(100 + rank, rank=rank, **step)
-    [finding] = job.profile().findings
+    profile = job.profile()
+    waits = [each.shares.communication for each in profile.processes]
+    assert waits == [about(0.5, 0.05), 0, about(0.5, 0.05)]
+    [finding] = profile.findings
     assert (finding.id, finding.subjects) == ("job.slow-rank", ("Rank 1",))
     assert "train.py:7" in finding.message
 

@@ -1,7 +1,10 @@
+import json
+
 import pytest
 
 from rigproof.core.errors import InputError
 from rigproof.profile.naming import program_name
+from rigproof.profile.sampling.speedscope import read_samples
 from rigproof.profile.stacks.call_table import load_table
 from rigproof.profile.stacks.places import StackFrame, StackReader
 from rigproof.profile.stacks.source_lines import read_source, source_line
@@ -136,3 +139,21 @@ def test_source_that_cannot_be_read_has_no_lines(tmp_path):
 )
 def test_a_job_is_named_for_its_script(command, name):
     assert program_name(command.split()) == name
+
+
+def test_a_stack_that_was_torn_from_its_callers_gets_them_back(tmp_path):
+    named = [("<module>", "/a/train.py"), ("__next__", "/a/torch/utils/data/dataloader.py")]
+    frames = [
+        {"name": n, "file": f, "line": 1}
+        for n, f in [*named, ("rows", "/a/train.py"), ("thread", "")]
+    ]
+    thread = {
+        "name": 'Process 5 Thread 5 "MainThread"',
+        "samples": [[3, 0, 1, 2], [3, 0], [3, 2], [3]],
+    }
+    path, reader = tmp_path / "stacks.json", StackReader(load_table())
+    path.write_text(json.dumps({"shared": {"frames": frames}, "profiles": [thread]}))
+    [read] = read_samples(path, 1, reader)
+    assert (read.pid, [place.activity for place in read.places]) == (5, ["data", "other", "data"])
+    path.write_text(path.read_text()[:-9])
+    assert list(read_samples(path, 1, reader)) == []

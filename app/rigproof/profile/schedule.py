@@ -6,22 +6,23 @@ from collections.abc import Iterator
 from rigproof.hardware.activity import JOB_PERCENT
 from rigproof.profile.analysis.loops import find_loops
 from rigproof.profile.analysis.shares import STALL_SHARE
-from rigproof.profile.analysis.step_time import step_period
+from rigproof.profile.analysis.step_time import WELL_SEEN_SHARE, step_period
 from rigproof.profile.result import Activity, ProfileProgress
 from rigproof.profile.sampling.py_spy import Turn
 from rigproof.profile.sampling.recording import Recording, seconds_of
 from rigproof.profile.sampling.sampler import JobSampler
 
-# Each turn costs py-spy a look through the interpreter's symbols, so they grow longer.
+# Nothing is sampled for a moment between two turns, so they grow longer as the job goes on.
 _SHORTEST_TURN_S, _LONGEST_TURN_S = 3, 60
 _LEAST_LEFT_S = 0.3
-_SLOWEST_HZ, _FASTEST_HZ = 20, 100
+_SLOWEST_HZ, _FASTEST_HZ = 25, 100
 # By then a share is known to within a point, and the slowest rate will do.
 _WELL_SAMPLED_S = 60
-# py-spy may have this share of the job's cores, or this share of those that are idle.
-_BUSY_CORES_SHARE, _IDLE_CORES_SHARE = 0.012, 0.25
+# py-spy may have this share of the cores that the job leaves unused. Where there are none, the time
+# that it takes from a process holds up all its threads, so it may have this much of each.
+_UNUSED_CORES_SHARE, _BUSY_PROCESS_SHARE = 0.25, 0.02
 # One rank is sampled this fast for a moment, if its steps are too short to be counted otherwise.
-_BURST_HZ, _BURST_S, _WELL_SEEN_SHARE = 1000, 1.5, 0.85
+_BURST_HZ, _BURST_S = 500, 2
 _LONGEST_STARTUP_S = 3600
 # A PyTorch job that has shown no loop may still be preparing its data. It is given this long.
 _PREPARING_S = 120
@@ -60,12 +61,16 @@ class Schedule:
         if loops.is_recognised or not recording.threads:
             return bool(recording.threads) and not loops.sampled_s
         is_young = recording.age_s + loops.sampled_s < _PREPARING_S
-        return not loops.sampled_s or (recording.has_torch and is_young and not self._has_load)
+        return not loops.sampled_s or (recording.has_torch and is_young and not self._is_at_work)
 
     @property
-    def _has_load(self) -> bool:
+    def _is_at_work(self) -> bool:
+        """Its GPU, or its lines, show a job that computes without the calls that the table knows."""
         latest = [moments[-1] for moments in list(self._recording.gpu_moments.values())]
-        return any((moment.load_percent or 0) >= JOB_PERCENT for moment in latest)
+        stays = [stay for each in self._loops.stays.values() for stay in each]
+        other_s = seconds_of(stay for stay in stays if stay.place.activity is not Activity.COMPUTE)
+        has_load = any((moment.load_percent or 0) >= JOB_PERCENT for moment in latest)
+        return has_load or other_s < seconds_of(stays) / 2
 
     def _has_enough(self) -> bool:
         recording = self._recording
@@ -83,12 +88,10 @@ class Schedule:
         if self._needs_burst():
             self._has_had_burst = True
             return Turn(_BURST_S, _BURST_HZ, only_pid=min(self._loops.stays))
-        seconds = min(max(self._recording.elapsed_s, _SHORTEST_TURN_S), _LONGEST_TURN_S)
-        if self._is_starting:
-            longest_s = max(self._limit_s, _SHORTEST_TURN_S, self._recording.elapsed_s / 2)
-        else:
-            longest_s = self._limit_s - self._loops.sampled_s
-        return Turn(min(seconds, longest_s), self._rate_hz())
+        seconds = min(max(self._recording.elapsed_s / 3, _SHORTEST_TURN_S), _LONGEST_TURN_S)
+        if not self._is_starting:
+            seconds = min(seconds, self._limit_s - self._loops.sampled_s)
+        return Turn(seconds, self._rate_hz())
 
     def _needs_burst(self) -> bool:
         """Only a stall needs the step's time, and a stalled job has a core to spare."""
@@ -97,23 +100,22 @@ class Schedule:
             return False
         stays = loops.stays[min(loops.stays)]
         waiting_s = seconds_of(stay for stay in stays if stay.place.activity is Activity.DATA)
-        if waiting_s < STALL_SHARE * seconds_of(stays) or self._idle_cores() < 0.5:
+        if waiting_s < STALL_SHARE * seconds_of(stays) or self._unused_cores() < 0.5:
             return False
         period = step_period(stays, len(loops.worker_pids) // len(loops.stays))
-        return not period or period.seen_share < _WELL_SEEN_SHARE
+        return not period or period.seen_share < WELL_SEEN_SHARE
 
-    def _idle_cores(self) -> float:
-        used = [reading.cpu_percent for _, reading in self._recording.host[-4:]]
-        busy_percent = max((each for each in used if each is not None), default=100)
-        return (self._recording.cores or 1) * (1 - busy_percent / 100)
+    def _unused_cores(self) -> float:
+        return (self._recording.cores or 1) - sum(self._sampler.cores_in_use())
 
     def _rate_hz(self) -> int:
         if self._loops.sampled_s > _WELL_SAMPLED_S:
             return _SLOWEST_HZ
         if not (cost_s := self._sampler.sample_cost_s):
             return _FASTEST_HZ
-        cores = self._recording.cores or 1
-        allowed = max(_BUSY_CORES_SHARE * cores, _IDLE_CORES_SHARE * self._idle_cores())
+        used = self._sampler.cores_in_use()
+        busy = min(max(sum(cores > 0.5 for cores in used), 1), self._recording.cores or 1)
+        allowed = max(_BUSY_PROCESS_SHARE * busy, _UNUSED_CORES_SHARE * self._unused_cores())
         return round(min(max(allowed / cost_s, _SLOWEST_HZ), _FASTEST_HZ))
 
     def _progress(self, readings: Iterator[None]) -> Iterator[ProfileProgress]:

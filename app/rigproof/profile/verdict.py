@@ -4,12 +4,11 @@ from statistics import fmean
 
 from rigproof.core.findings import Finding, most_serious_first
 from rigproof.core.registry import Issue, note
-from rigproof.hardware.activity import FULL_PERCENT
 from rigproof.hardware.causes import with_causes
 from rigproof.profile.analysis.job_facts import JobFacts
 from rigproof.profile.analysis.shares import hot_lines
 from rigproof.profile.analysis.summary import loader_trial, with_figures
-from rigproof.profile.causes import CAUSES, gpu, loader, loop, ranks
+from rigproof.profile.causes import CAUSES, gpu, loader, loop, ranks, reach
 from rigproof.profile.causes.phrases import mostly_at
 from rigproof.profile.result import Activity, JobProfile
 
@@ -27,7 +26,7 @@ _STAKES = {
 def judged(profile: JobProfile, job: JobFacts) -> JobProfile:
     causes = sorted(CAUSES.judge(job).findings, key=lambda each: -_stake(each, job))
     findings = [*causes, *gpu.card_findings(job)]
-    if not any(each.is_alarm and each.id != "job.failed" for each in causes):
+    if not any(each.is_alarm and each.id != reach.failed.id for each in causes):
         findings = [*_all_clear(job), *findings]
     ordered = with_causes(most_serious_first(findings))
     is_stalled = any(_STAKES.get(each.id) is Activity.DATA for each in ordered)
@@ -53,8 +52,9 @@ def _headline(first: Finding, job: JobFacts) -> str:
 
 def _all_clear(job: JobFacts) -> list[Finding]:
     """What is said when no cause was found. It has no advice."""
-    loads = job.loads_percent
-    if loads and min(loads) >= FULL_PERCENT and (job.has_stacks or len(loads) == 1):
+    # With no stacks, several GPUs may only be spinning in NCCL while they wait for each other.
+    is_its_own = job.has_stacks or [each.is_used for each in job.judged_gpus] == [True]
+    if job.are_gpus_busy and is_its_own:
         return [_busy(job).as_finding("job.gpu-busy")]
     if job.is_training:
         return [_no_stall(job).as_finding("job.no-stall")]

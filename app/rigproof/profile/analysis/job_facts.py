@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 
+from rigproof.hardware.activity import FULL_PERCENT
 from rigproof.profile.analysis.job_gpus import JobGpu, job_gpus, mean_of
 from rigproof.profile.analysis.loops import Loops
 from rigproof.profile.analysis.process_use import LoaderWorkers, Usage, loader_workers, usage
+from rigproof.profile.analysis.rank_balance import SlowRank, slow_rank, waiting_for
 from rigproof.profile.analysis.shares import (
     STALL_SHARE,
     Seconds,
@@ -88,13 +90,28 @@ class JobFacts:
             (min(sum(loads), 100) if len(self.rank_numbers) == 1 else min(loads)) if loads else None
         )
 
+    @property
+    def are_gpus_busy(self) -> bool:
+        return bool(self.loads_percent) and min(self.loads_percent) >= FULL_PERCENT
+
+    @cached_property
+    def slow_rank(self) -> SlowRank | None:
+        """A sweep's processes also train side by side, but never wait for each other."""
+        is_ranked = any(self.recording.processes[pid].rank is not None for pid in self.rank_numbers)
+        is_distributed = is_ranked or any(Mark.DISTRIBUTED in s.place.marks for s in self.stays)
+        if len(self.rank_numbers) < 2 or not is_distributed:
+            return None
+        return slow_rank(self.loops.stays, are_gpus_busy=self.are_gpus_busy)
+
     def seconds_of_rank(self, pid: int, start_s: float, end_s: float) -> Seconds:
         stays = clipped(self.loops.stays[pid], start_s, end_s)
         seconds = seconds_by_activity(stays, with_guesses=self.is_training)
         load_percent = self.load_of(pid, start_s, end_s)
         if load_percent is None:
             load_percent = self.load_of(pid, *self.span)
-        return under_load(seconds, load_percent) if self.is_training else seconds
+        seconds = under_load(seconds, load_percent) if self.is_training else seconds
+        slow = self.slow_rank
+        return waiting_for(slow, seconds) if slow and slow.pid != pid else seconds
 
     def shares_between(self, start_s: float, end_s: float) -> Shares | None:
         pids = self.loops.stays if self.has_stacks else ()

@@ -69,7 +69,7 @@ def job_gpus(recording: Recording, ranks: int) -> list[JobGpu]:
     gpus = []
     for key, detail in recording.gpus.items():
         others = (each for each in listed[key] if ours[key] and each.pid not in ours[key])
-        is_shared = any((each.memory_gib or 0) >= _OTHER_JOB_GIB for each in others)
+        is_shared = any(map(_is_a_job, others))
         is_judged = key in judged and not is_shared
         moments = recording.gpu_moments[key]
         gpus.append(JobGpu(detail, moments, is_used[key], is_judged, is_shared, ours[key]))
@@ -92,8 +92,10 @@ def _without_ids(
     possible = {
         key
         for key, using in listed.items()
-        if any(each.name is None for each in using)
+        if any(map(_may_be_ours, using))
         or (not using and (key in grown or _may_be_in_use(key, recording, has_it_open)))
+        # The list is a few seconds old, and a desktop's card always has some on it.
+        or (has_it_open and key in grown and not any(map(_is_a_job, using)))
     }
     if recording.was_started and possible & grown:
         possible &= grown
@@ -101,6 +103,15 @@ def _without_ids(
     # It is certain only if the job has a GPU open, and no other GPU can be the one.
     certain = judged if has_it_open else set()
     return judged, {key: (key in certain or None) if key in possible else False for key in listed}
+
+
+def _is_a_job(process: GpuProcess) -> bool:
+    return (process.memory_gib or 0) >= _OTHER_JOB_GIB
+
+
+def _may_be_ours(process: GpuProcess) -> bool:
+    """It is of another namespace, or is the server that MPS runs its clients' work in."""
+    return process.name is None or process.name.startswith("nvidia-cuda-mps")
 
 
 def _has_grown(moments: list[GpuMoment]) -> bool:

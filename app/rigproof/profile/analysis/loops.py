@@ -53,8 +53,8 @@ def find_loops(recording: Recording, limit_s: float) -> Loops:
     return Loops({p: s for p, s in stays.items() if s}, start_s, end_s, bool(ranks), workers)
 
 
-def _is_backward(place: Place) -> bool:
-    return Mark.BACKWARD in place.marks
+def _is_learning(place: Place) -> bool:
+    return Mark.BACKWARD in place.marks or Mark.OPTIMIZER in place.marks
 
 
 def _is_computing(place: Place) -> bool:
@@ -80,7 +80,7 @@ def _training_threads(threads: dict[ThreadId, list[Stay]]) -> dict[int, list[Sta
     def claim(thread: ThreadId) -> tuple[bool, bool, bool, float]:
         stays = threads[thread]
         return (
-            _seconds_at(stays, _is_backward) > 0,
+            _seconds_at(stays, _is_learning) > 0,
             _seconds_at(stays, _is_computing) > 0,
             thread.name == MAIN_THREAD,
             _seconds_at(stays, _is_in_loop),
@@ -131,7 +131,7 @@ def _ends_s(stays: Sequence[Stay], is_wanted: Callable[[Place], bool]) -> Iterat
 
 def _loop_start_s(stays: Sequence[Stay], is_fresh: bool) -> float:
     """After the first step, which waits for the first batch and warms everything up."""
-    steps_s = list(islice(_ends_s(stays, _is_backward), _WARM_UP_STEPS))
+    steps_s = list(islice(_ends_s(stays, _is_learning), _WARM_UP_STEPS))
     if not steps_s or stays[-1].end_s - steps_s[0] < _LEAST_TRAINING_S:
         steps_s = list(islice(_ends_s(stays, _is_in_loop), _WARM_UP_STEPS))
         if len(steps_s) == 1:

@@ -16,10 +16,8 @@ from rigproof.profile.stacks.call_table import Mark
 from rigproof.profile.stacks.places import Place, StackFrame
 
 _FEWEST_STEPS = 5
-_LEAST_SEEN_SHARE = 0.7
+_LEAST_SEEN_SHARE, WELL_SEEN_SHARE = 0.75, 0.9
 _ROUNDS = 40
-# Samples that are at least this many times denser than the rest were taken to time the step.
-_DENSER = 2.5
 _WAITS = (Activity.DATA, Activity.CHECKPOINT)
 
 # Whether a place is in one part of each pass, or in the other. None is in neither for certain.
@@ -35,10 +33,15 @@ class Period(NamedTuple):
 def step_period(stays: Sequence[Stay], workers: int) -> Period | None:
     if not (stays and (phase_of := _phases(stays, workers))):
         return None
-    tick_s = seconds_of(stays) / sum(stay.samples for stay in stays)
-    dense = [stay for stay in stays if _DENSER * stay.seconds < tick_s * stay.samples]
-    periods = filter(None, (period_of(each, phase_of, workers) for each in (stays, dense)))
-    return max(periods, key=lambda period: period.seen_share, default=None)
+    # How many are missed depends on the rate, so each rate's are counted by themselves.
+    parts = [list(part) for _, part in groupby(stays, lambda stay: stay.rate_hz)]
+    timed = [(seconds_of(p), period) for p in parts if (period := period_of(p, phase_of, workers))]
+    well_seen = [each for each in timed if each[1].seen_share >= WELL_SEEN_SHARE]
+    if not (timed := well_seen or timed):
+        return None
+    steps = sum(part_s / period.seconds for part_s, period in timed)
+    all_s = sum(part_s for part_s, _ in timed)
+    return Period(all_s / steps, min(period.seen_share for _, period in timed))
 
 
 def passes(stays: Sequence[Stay], phase_of: Phase) -> int:

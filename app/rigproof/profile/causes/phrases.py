@@ -4,13 +4,15 @@ from pathlib import PurePath
 
 from rigproof.profile.result import HotLine
 
-# A share that is nearer to all than this is as likely to be the sampling's error.
+# Beyond this, what is left is no more than the sampling's error.
 _LARGEST_SHARE = 0.98
 
 
 def most_gain(share: float) -> str:
     """If that share of the time went altogether, and nothing else took its place."""
-    speedup = 1 / (1 - min(share, _LARGEST_SHARE))
+    if share > _LARGEST_SHARE:
+        return "Without that it could run many times as fast: too little is left to put a bound on."
+    speedup = 1 / (1 - share)
     gain = f"{speedup - 1:.0%} faster" if speedup < 1.995 else f"{speedup:.1f} times as fast"
     return f"Without that it would run at most {gain}, which is an upper bound."
 

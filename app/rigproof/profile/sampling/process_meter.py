@@ -96,6 +96,8 @@ def _read(process: psutil.Process, log: ProcessLog, now_s: float) -> None:
         )
         if len(log.readings) <= _NEW_READINGS or len(log.readings) % _SELDOM == 0:
             _look_closely(process, log)
+        elif log.has_gpu_open is False:
+            log.has_gpu_open = linux.has_gpu_open(log.pid)
 
 
 def _look_closely(process: psutil.Process, log: ProcessLog) -> None:

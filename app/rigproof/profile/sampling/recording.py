@@ -15,6 +15,7 @@ from rigproof.profile.stacks.places import Place
 
 # Live's alerts in these areas are about what slows a card.
 _HARDWARE_AREAS = ("throttle", "link")
+_EXIT_S = 3
 
 
 class Stay(NamedTuple):
@@ -24,6 +25,7 @@ class Stay(NamedTuple):
     end_s: float
     place: Place
     samples: int
+    rate_hz: int
 
     @property
     def seconds(self) -> float:
@@ -84,7 +86,9 @@ class Recording:
             if finding.is_alarm and finding.area in _HARDWARE_AREAS:
                 self.alarms[finding.id, finding.subjects] = finding
 
-    def add_stacks(self, threads: Sequence[ThreadSamples], start_s: float, end_s: float) -> None:
+    def add_stacks(
+        self, threads: Sequence[ThreadSamples], start_s: float, end_s: float, rate_hz: int
+    ) -> None:
         """Samples have an order but no times, so each thread's are spread over its life."""
         tick_s = (end_s - start_s) / max((len(each.places) for each in threads), default=1)
         for thread in threads:
@@ -94,19 +98,22 @@ class Recording:
             first_s = max(start_s, log.readings[0].at_s)
             last_s = min(end_s, log.ended_s or end_s)
             sampled_s = tick_s * len(thread.places)
+            # A rank's stacks end a second or so before it does, while it shuts down.
+            if log.ended_s is not None and 0 < last_s - first_s - sampled_s < _EXIT_S:
+                last_s = first_s + sampled_s
             # Some samples always fail. With half missing, it was not there all the time.
             if not 0 < last_s - first_s < 2 * sampled_s:
                 first_s = max(start_s, last_s - sampled_s)
                 last_s = first_s + sampled_s
             stays = self.threads.setdefault(ThreadId(thread.pid, thread.thread), [])
-            stays.extend(_stays(thread.places, first_s, last_s))
+            stays.extend(_stays(thread.places, first_s, last_s, rate_hz))
 
 
-def _stays(places: Sequence[Place], start_s: float, end_s: float) -> Iterable[Stay]:
+def _stays(places: Sequence[Place], start_s: float, end_s: float, rate_hz: int) -> Iterable[Stay]:
     tick_s = (end_s - start_s) / len(places)
     for place, run in groupby(places):
         samples = sum(1 for _ in run)
-        yield Stay(start_s, start_s := start_s + samples * tick_s, place, samples)
+        yield Stay(start_s, start_s := start_s + samples * tick_s, place, samples, rate_hz)
 
 
 def clipped(stays: Iterable[Stay], start_s: float, end_s: float) -> list[Stay]:

@@ -18,7 +18,8 @@ from typing import Any, NoReturn
 
 from rigproof.profile.sampling.linux import adopt_orphans
 
-LINKS = 32
+# Enough for an hour of start-up and the longest sampling. Each costs a few hundred kilobytes.
+LINKS = 48
 
 
 def main(requests: int, replies: int, ending: int) -> int:

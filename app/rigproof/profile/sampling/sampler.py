@@ -65,6 +65,11 @@ class JobSampler:
             return True
         return False
 
+    def cores_in_use(self) -> list[float]:
+        """By each of the job's processes, over its last few readings."""
+        spans = ((log.readings[-4:][0], log.readings[-1]) for log in self._meter.living)
+        return [(b.cpu_s - a.cpu_s) / (b.at_s - a.at_s) for a, b in spans if b.at_s > a.at_s]
+
     def wait(
         self, seconds: float, is_over: Callable[[], bool], poll_s: float = _POLL_S
     ) -> Iterator[None]:
@@ -101,7 +106,7 @@ class JobSampler:
             if run.has_begun():
                 yield from self.wait(run.turn.seconds, is_over)
         finally:
-            end_s = self._now_s()
+            end_s, has_lost_job = self._now_s(), not run.is_running
             run.finish()
         self._meter.read(self._now_s())
         threads = list(read_samples(run.output, run.turn.only_pid or self._job.pid, self._reader))
@@ -110,12 +115,14 @@ class JobSampler:
                 self._failed(run.complaint)
             return
         self._failures = 0
-        self._recording.add_stacks(threads, run.began_at_s - self._began_at_s, end_s)
-        self._recording.has_torch = self._recording.has_torch or any(
-            linux.has_loaded(pid, "libtorch") for pid in {thread.pid for thread in threads}
-        )
-        if not run.turn.only_pid:
-            self.sample_cost_s = run.cpu_s / max(len(thread.places) for thread in threads)
+        start_s, samples = run.began_at_s - self._began_at_s, max(len(t.places) for t in threads)
+        if has_lost_job or self._recording.has_ended:
+            # Python lingers for a second or so after its last stack, while it shuts down.
+            end_s = min(end_s, start_s + samples / run.turn.rate_hz)
+        self._recording.add_stacks(threads, start_s, end_s, run.turn.rate_hz)
+        self._recording.has_torch = self._reader.has_seen_torch
+        if run.cpu_s and not run.turn.only_pid:
+            self.sample_cost_s = run.cpu_s / samples
 
     def _failed(self, complaint: str) -> None:
         self._failures += 1

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +12,8 @@ from rigproof.profile.stacks.places import Place, StackFrame, StackReader
 
 MAIN_THREAD = "main"
 _THREAD = re.compile(r'(?:Process (\d+) )?Thread (\w+)(?: "(.*)")?', re.DOTALL)
+# Indices of frames, the outermost first.
+_Stack = tuple[int, ...]
 
 
 class ThreadSamples(NamedTuple):
@@ -33,14 +36,36 @@ def read_samples(path: Path, pid: int, reader: StackReader) -> Iterator[ThreadSa
     ]
 
     @cache
-    def place(indices: tuple[int, ...]) -> Place | None:
-        stack = [frame for index in indices if (frame := frames[index])]
-        return reader.place(stack) if stack else None
+    def place(indices: _Stack) -> Place:
+        return reader.place([frame for index in indices if (frame := frames[index])])
 
     for profile in content["profiles"]:
         named = _THREAD.match(profile["name"])
-        places = [found for sample in profile["samples"] if (found := place(tuple(sample)))]
+        stacks = [tuple(index for index in each if frames[index]) for each in profile["samples"]]
+        places = [place(stack) for stack in _mended(list(filter(None, stacks)), frames)]
         if named and places:
             owner = int(named[1] or pid)
             is_main = named[3] == "MainThread" or named[2] == str(owner)
             yield ThreadSamples(owner, MAIN_THREAD if is_main else named[2], places)
+
+
+def _mended(stacks: list[_Stack], frames: Sequence[StackFrame | None]) -> list[_Stack]:
+    """The job is not paused, so a generator may be read just as it is cut off from its caller.
+
+    Such a stack is given the callers that its outermost function most often has.
+    """
+
+    def function(index: int) -> tuple[str, str] | None:
+        frame = frames[index]
+        return (frame.file, frame.function) if frame else None
+
+    roots = Counter(function(stack[0]) for stack in stacks)
+    if len(roots) < 2:
+        return stacks
+    [(usual, _)] = roots.most_common(1)
+    callers: dict[tuple[str, str] | None, _Stack] = {usual: ()}
+    for stack, _ in Counter(stacks).most_common():
+        for depth, index in enumerate(stack):
+            if depth and function(index) in roots:
+                callers.setdefault(function(index), stack[:depth])
+    return [callers.get(function(stack[0]), ()) + stack for stack in stacks]

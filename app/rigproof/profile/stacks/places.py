@@ -16,6 +16,7 @@ _PYTHONS_OWN = re.compile(r"^<frozen |/lib(64)?/python[\d.]+t?/(?!(site|dist)-pa
 _FRAMEWORK = re.compile(
     r"/(torch/\w+/|torch/(_\w+|serialization|functional)\.py|torchinductor_)|^<eval_with_key>"
 )
+_IMPORTS_TORCH = re.compile(r"\s*(import|from) ([\w, ]*, )?(torch|\w*lightning|transformers)\b")
 _COMPREHENSION = re.compile(r"\.<locals>\.<(genexpr|listcomp|dictcomp|setcomp)>.*")
 
 
@@ -46,6 +47,8 @@ class StackReader:
         self._lines_of = cache(self._read_lines)
         self._source = cache(self._read_source)
         self._ownership = cache(_ownership)
+        # Whether any source that was read imports it.
+        self.has_seen_torch = False
         self._places: dict[Place, Place] = {}
 
     def place(self, stack: Sequence[StackFrame]) -> Place:
@@ -75,7 +78,9 @@ class StackReader:
 
     def _read_lines(self, file: str) -> list[str]:
         paths = [*(folder / file.lstrip("/") for folder in self._folders), Path(file)]
-        return next(filter(None, map(read_source, paths)), [])
+        lines = next(filter(None, map(read_source, paths)), [])
+        self.has_seen_torch = self.has_seen_torch or any(map(_IMPORTS_TORCH.match, lines))
+        return lines
 
 
 def _deciding_row(rows: Sequence[KnownCall]) -> KnownCall | None:
