@@ -34,6 +34,12 @@ def clpeak_gb_s():
     )
 
 
+def clpeak_tflops():
+    """The best of its vector widths."""
+    rates = re.findall(r"float\d* +: ([\d.]+)", output("clpeak", "--compute-sp"))
+    return max(map(float, rates)) / 1000
+
+
 def fio_gb_s(file):
     job = ("--name=read", f"--filename={file}", "--rw=read", "--bs=1M", "--size=512M", "--loops=5")
     return (
@@ -41,15 +47,12 @@ def fio_gb_s(file):
     )
 
 
-def compare(what, measure_ours, measure_theirs, target_percent):
+def compare(what, measure_ours, measure_theirs, target_percent, *, may_be_faster=False):
     turns = [(measure_ours(), measure_theirs()) for _ in range(TURNS)]
     mine, theirs = map(statistics.median, zip(*turns, strict=True))
-    report(
-        f"{what}: {mine:.4g} against {theirs:.4g}",
-        abs(100 * mine / theirs - 100),
-        target_percent,
-        "%",
-    )
+    short_percent = 100 - 100 * mine / theirs
+    off_percent = max(short_percent, 0) if may_be_faster else abs(short_percent)
+    report(f"{what}: {mine:.4g} against {theirs:.4g}", off_percent, target_percent, "%")
 
 
 def cancelling_s(scenario):
@@ -69,6 +72,13 @@ def main(python_with_torch=sys.executable):
             lambda: ours("transfer", "h2d_pinned", backend="opencl", copy_mib=1024),
             clpeak_gb_s,
             10,
+        )
+        compare(
+            "OpenCL FP32 TFLOPS, clpeak",
+            lambda: ours("compute", "fp32_tflops", backend="opencl"),
+            clpeak_tflops,
+            10,
+            may_be_faster=True,
         )
         (data := folder / "data").mkdir()
         fio_gb_s(data / "large")

@@ -1,6 +1,7 @@
 """The VRAM, all-reduce and burn-in tests: on the CUDA stand-in, and for real on PoCL."""
 
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -22,26 +23,53 @@ count = 2
 LOADED = {"loaded_power_w": 345, "loaded_temperature_c": 70, "loaded_clock_mhz": 1800}
 
 
+CHIPS = (60, 61, 70, 75, 80, 86, 89, 90, 100, 120)
+OLDEST_CHIP = {"kernels.ptx": 60, "fp16.ptx": 70, "bf16.ptx": 80}
+
+
 def test_the_shipped_ptx_is_current(tmp_path):
     # NVRTC changes its process's locale.
-    subprocess.run([sys.executable, build_ptx.__file__, tmp_path / "new.ptx"], check=True)
-    shipped = (build_ptx.KERNELS / "kernels.ptx").read_text()
-    assert shipped == (tmp_path / "new.ptx").read_text(), "run scripts/build_ptx.py"
+    subprocess.run([sys.executable, build_ptx.__file__, tmp_path], check=True)
+    for module in build_ptx.MODULES:
+        shipped = (build_ptx.KERNELS / module).read_text()
+        assert shipped == (tmp_path / module).read_text(), "run scripts/build_ptx.py"
 
 
-@pytest.mark.parametrize("chip", [60, 61, 70, 75, 80, 86, 89, 90, 100, 120])
-def test_the_ptx_assembles_from_pascal_to_blackwell(chip, tmp_path):
-    ptxas = build_ptx.installed("nvidia-cuda-nvcc-cu12", "ptxas")
-    ptx, binary = build_ptx.KERNELS / "kernels.ptx", tmp_path / "kernels.cubin"
-    subprocess.run([ptxas, f"-arch=sm_{chip}", ptx, "-o", binary], check=True)
-    assert b"check_checksums" in binary.read_bytes()
+def sass_by_kernel(binary):
+    nvdisasm = build_ptx.installed("nvidia-cuda-nvdisasm", "nvdisasm")
+    listing = subprocess.run([nvdisasm, "-c", binary], check=True, capture_output=True, text=True)
+    _, *parts = re.split(r"\n\.text\.(\w+):\n", listing.stdout)
+    return dict(zip(parts[::2], parts[1::2], strict=True))
+
+
+@pytest.mark.parametrize("chip", CHIPS)
+def test_the_ptx_assembles_from_pascal_to_blackwell_into_the_right_instructions(chip, tmp_path):
+    ptxas, binary = build_ptx.installed("nvidia-cuda-nvcc-cu12", "ptxas"), tmp_path / "k.cubin"
+    assembled, sass = b"", {}
+    for module in (name for name, oldest in OLDEST_CHIP.items() if chip >= oldest):
+        flags = (f"-arch=sm_{chip}", "--warn-on-spills", "--warning-as-error")
+        subprocess.run([ptxas, *flags, build_ptx.KERNELS / module, "-o", binary], check=True)
+        assembled += binary.read_bytes()
+        # NVIDIA's disassembler has dropped Pascal and Volta.
+        sass |= sass_by_kernel(binary) if chip >= 75 else {}
+    assert b"check_fp32" in assembled
+    assert (b"check_fp16" in assembled, b"check_bf16" in assembled) == (chip >= 70, chip >= 80)
+    if not sass:
+        return
+    # A round of 64 chains, churned 16 times: none was folded away, or split in two.
+    assert sass["check_fp32"].count("FFMA") >= 64 * 16
+    assert "FMUL" not in sass["check_fp32"]
+    half = "HMMA.1688.F32 " if chip == 75 else "HMMA.16816.F32 "
+    assert min(sass[kernel].count(half) for kernel in ("check_fp16", "check_everything")) >= 16
+    assert all(name in sass["check_everything"] for name in ("FFMA", "LDG.E.128"))
+    assert chip < 80 or sass["check_bf16"].count("HMMA.16816.F32.BF16") >= 16
 
 
 def test_every_gpu_test_runs_for_real_on_opencl(no_driver, run, monkeypatch):
     monkeypatch.setenv("POCL_DEVICES", "pthread pthread pthread")
-    done = run("transfer", "peer", "memory", "allreduce", "burn-in", backend="opencl")
+    done = run("transfer", "peer", "memory", "compute", "allreduce", "burn-in", backend="opencl")
     assert ids(done) == ["bench.cpu-device"]
-    for metric in ("h2d_pinned", "memory_bandwidth", "memory_tested", "speed"):
+    for metric in ("h2d_pinned", "memory_bandwidth", "memory_tested", "fp32_tflops", "speed"):
         assert [each.value > 0 for each in done.of(metric)] == [True] * 3
     assert [(each.value, each.verdict) for each in done.of("errors")] == [(0, "pass")] * 3
     assert done.of("busbw")[0].value == pytest.approx(done.of("algbw")[0].value * 4 / 3)
@@ -61,7 +89,9 @@ def test_vram_is_graded_against_the_cards_rating(scenario, run):
     assert result(done, FIRST, "memory_bandwidth").value == pytest.approx(838, rel=0.04)
     assert [each.verdict for each in done.of("memory_bandwidth")] == ["pass", "slow"]
     assert "where 674 to 889 GB/s is expected" in said(done, "bench.slow-memory")
-    assert result(done, FIRST, "memory_tested").value == 128 / 1024
+    tested = result(done, FIRST, "memory_tested")
+    assert (tested.value, tested.verdict) == (128 / 1024, "inconclusive")
+    assert "1% of its 24 GiB" in tested.detail
 
 
 def test_a_buffer_that_fits_the_cache_gives_no_rate(scenario, run):
@@ -71,7 +101,13 @@ def test_a_buffer_that_fits_the_cache_gives_no_rate(scenario, run):
 
 @pytest.mark.parametrize("fault", ["bit-flip", "dropped"])
 @pytest.mark.parametrize(
-    ("test", "metric"), [("memory", "memory_tested"), ("allreduce", "busbw"), ("burn-in", "errors")]
+    ("test", "metric"),
+    [
+        ("memory", "memory_tested"),
+        ("compute", "fp16_tflops"),
+        ("allreduce", "busbw"),
+        ("burn-in", "errors"),
+    ],
 )
 def test_a_kernel_that_errs_or_does_nothing_is_caught(scenario, run, fault, test, metric):
     scenario.set("gpus", backed_mib=140)
@@ -128,7 +164,7 @@ def burning(runs, scenario, minutes, **settings):
 
 def test_a_card_that_throttles_is_timed_priced_and_the_odd_one_out(scenario, runs):
     hot = {"loaded_temperature_c": 88, "loaded_clock_reasons": "0x20", "loaded_clock_mhz": 1350}
-    done = burning(runs, scenario, 0.14, gflops=0.225, **hot)
+    done = burning(runs, scenario, 0.14, gflops=25_500, tensor_gflops=55_500, **hot)
     assert 1 < result(done, SECOND, "time_to_throttle").value < 8
     assert result(done, SECOND, "speed_lost").value == pytest.approx(0.25, abs=0.01)
     assert "25% slower and 18 °C hotter" in said(done, "bench.odd-card")
@@ -153,6 +189,38 @@ def test_a_ten_minute_burn_in_stops_by_itself(scenario, runs, settings, finding)
 def test_an_xid_and_the_power_brake_under_load_are_told(scenario, runs):
     done = burning(runs, scenario, 0.08, xid=48, loaded_clock_reasons="0x88")
     assert set(ids(done)) == {"bench.xid", "bench.power-brake"}
+
+
+def test_a_card_that_loses_speed_with_no_flag_is_told(scenario, runs):
+    done = burning(runs, scenario, 0.22, gflops=17_000, tensor_gflops=37_000)
+    assert "lost 50% of its speed" in said(done, "bench.slowed-down")
+    assert len({finding.cause for finding in done.findings}) == 1
+
+
+def test_hot_vram_under_load_is_told_and_plotted(scenario, run):
+    scenario.set("gpus", **LOADED)
+    scenario.set("gpu1", memory_temperature_c=60, loaded_memory_temperature_c=108)
+    done = run("burn-in")
+    assert "VRAM at 108 °C" in said(done, "throttle.hot-vram")
+    assert "VRAM °C" in {curve.y_title for curve in done.curves}
+
+
+@pytest.mark.parametrize(
+    ("settings", "verdict"),
+    [
+        ({"power_limit_w": 400}, "pass"),
+        ({"loaded_power_w": 290, "loaded_clock_reasons": "0x4"}, "pass"),
+        ({"loaded_power_w": 290}, "inconclusive"),
+        ({"loaded_power_w": "unsupported", "loaded_load_percent": 100}, "pass"),
+        ({"loaded_power_w": "unsupported"}, "inconclusive"),
+    ],
+)
+def test_a_load_is_real_by_its_draw_its_cap_or_failing_those_its_share_of_time(
+    scenario, run, settings, verdict
+):
+    scenario.set_gpu_count(1)
+    scenario.set("gpus", **LOADED | settings)
+    assert result(run("burn-in", burn_minutes=0.01), FIRST, "power_share").verdict == verdict
 
 
 def test_a_card_with_no_thermometer_is_not_loaded(scenario, run):

@@ -97,10 +97,10 @@ def test_acceptance_ends_in_one_report(scenario, rigproof, own_catalog, tmp_path
     scenario.set("gpus", **LOADED, backed_mib=140)
     scenario.set("gpu0", pcie_lanes=2, h2d_gb_s=3.1, d2h_gb_s=3.1, name="RTX 3090 <b>")
     brief = ("--minutes", 0.03, "--size-mib", 16, "--seconds", 0.2, "--batch", 2, "--workers", 0)
-    found = rigproof.json("bench", "--acceptance", "--yes", *brief, cwd=tmp_path)
+    found = rigproof.json("bench", "--acceptance", "--yes", *brief, cwd=tmp_path, status=1)
     assert found["verdict"].startswith("Not accepted")
     assert {each["test"] for each in found["results"]} == {
-        *("transfer", "peer", "memory", "allreduce", "disk", "loader", "burn-in")
+        *("transfer", "peer", "memory", "compute", "allreduce", "disk", "loader", "burn-in")
     }
     about_it = {each["id"] for each in found["findings"] if each["subjects"] == [FIRST]}
     assert {"link.few-lanes", "bench.slow-transfer"} <= about_it

@@ -59,7 +59,8 @@ def test_saved_output_offers_nothing_that_would_act_on_this_machine(
         user.does(read)
         user.waits_for(lambda: not tab.job.is_running)
         user.waits_for(lambda: not any(card.isHidden() for card in tab.results.findings.cards))
-        assert sorted(buttons(tab.results.findings)) == offered
+        actions = (text for text in buttons(tab.results.findings) if not text.startswith("Find "))
+        assert sorted(actions) == offered
 
 
 def test_tune_for_a_remote_finding_gives_the_command_to_run_there(user):

@@ -58,6 +58,14 @@ def test_the_kernels_load_and_give_right_answers(gpus, rigproof):
     assert [each["verdict"] for each in checked] == ["pass"] * 2 * len(gpus)
 
 
+def test_every_gpu_computes_as_it_is_rated(gpus, rigproof):
+    results = rigproof.json("bench", "compute")["results"]
+    assert len(results) == 3 * len(gpus)
+    for result in results:
+        lacks_it = result["verdict"] == "unavailable" and result["metric"] != "fp32_tflops"
+        assert result["verdict"] == "pass" or lacks_it, result["detail"]
+
+
 def test_a_check_finds_every_gpu_and_its_link_under_load(gpus, rigproof):
     found = json.loads(rigproof("check", "--load", "--json").stdout)
     driven = [gpu for gpu in found["gpus"] if gpu["is_listed_by_driver"]]

@@ -375,6 +375,9 @@ static CUresult drain(CUstream stream, CUevent until) {
 
 static CUresult enqueue(CUstream stream, struct work work) {
     if (stream->pending_count == MAX_PENDING) TRY(drain(stream, NULL));
+    /* Work that finds the GPU with nothing to do leaves it waiting for the call. */
+    if (!work.event && stream->pending_count == 1 && stream->pending[0].event)
+        work.duration_ms += number_or(gpu_setting(work.gpu, "call_ms"), 0);
     stream->pending[stream->pending_count++] = work;
     return CUDA_SUCCESS;
 }

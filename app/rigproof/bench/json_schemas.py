@@ -23,18 +23,20 @@ RESULT = Schema(
     expected=SPAN,
 )
 CURVE = Schema(Curve, "test y_title x_title label gpu points")
-CARD = Schema(Whereabouts, "subject index model uuid serial vbios link slot")
-RUN = Schema(
+WHEREABOUTS = Schema(
+    Whereabouts, "subject index model bus_id uuid serial vbios link slot slot_source planned_slots"
+)
+_RUN_FIELDS = Schema(
     Run,
-    """id unix_time_s host options results curves findings cancelled accepted_machine cards
-    accepted=is_accepted""",
-    cards=CARD,
+    "id unix_time_s host options results curves findings cancelled accepted_machine cards",
+    cards=WHEREABOUTS,
     options=OPTIONS,
     results=RESULT,
     curves=CURVE,
     findings=FINDING,
     accepted_machine=MACHINE,
 )
+RUN = _RUN_FIELDS.extended(Run, "accepted=is_accepted")
 
 RUN_ENTRY = Schema(RunEntry, "id unix_time_s machine headline")
 RESULT_CHANGE = Schema(
@@ -50,7 +52,7 @@ STREAMED_FINDING = FINDING.extended(Finding, "tune?", tune=TUNE_ACTION)
 DEVICE = Schema(BenchDevice, "subject index model is_gpu")
 STREAMED_RESULT = RESULT.extended(Result, "devices?", devices=DEVICE)
 STREAMED_CURVE = CURVE.extended(Curve, "has_log_x_axis?")
-STREAMED_RUN = RUN.extended(
+STREAMED_RUN = _RUN_FIELDS.extended(
     Run, "", results=STREAMED_RESULT, curves=STREAMED_CURVE, findings=STREAMED_FINDING
 )
 PROGRESS = Schema(Progress, "fraction doing subject devices?", devices=DEVICE)

@@ -101,12 +101,13 @@ def _find(
     with_details: bool,
     as_json: bool,
 ) -> int:
+    from rigproof.bench.json_schemas import WHEREABOUTS
     from rigproof.machine.diagnosis import diagnose
     from rigproof.machine.probes.this_machine import probe
     from rigproof.report import document
     from rigproof.report.whereabouts import CardPlace
     from rigproof.tune.card_finding import card_called, out_of_reach, run_up_request
-    from rigproof.tune.json_schemas import OUTCOME, WHEREABOUTS
+    from rigproof.tune.json_schemas import OUTCOME
     from rigproof.tune.protocol import Outcome
 
     catalog = output.open_catalog()

@@ -54,7 +54,7 @@ ROOT_CAUSES = (
         _ODD_CARD,
     ),
     RootCause("power-limit", "throttle.power-limit", _ODD_CARD),
-    RootCause("slow-card", "bench.slow-compute", _ODD_CARD),
+    RootCause("slow-card", "bench.slow-compute bench.slowed-down", _ODD_CARD),
     RootCause("slow-link", "bench.slow-transfer", f"{_SLOW_COPIES} bench.regression"),
     RootCause("vram", "errors.memory", "errors.needs-reset bench.corrupt"),
     RootCause("ram", "plan.memory", "host.too-little-memory host.unbalanced-memory"),

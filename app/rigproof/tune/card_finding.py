@@ -7,13 +7,12 @@ from rigproof.machine.analysis.cards import Card
 from rigproof.machine.analysis.examination import Examination
 from rigproof.machine.model.pci import NVIDIA
 from rigproof.tune.protocol import TuneRequest
-from rigproof.tune.selection import is_called
 
 
 def card_called(name: str, exam: Examination) -> Card:
     """By a finding's subject, or by what `--gpu` takes. Numbers are those of the check."""
     for card in exam.cards:
-        if is_called(card.gpu, name.removeprefix("GPU ")):
+        if card.gpu.is_called(name.removeprefix("GPU ")):
             return card
     others = f"There are {listed(map(str, exam.cards))}." if exam.cards else "None was found."
     raise InputError(f"There is no GPU {quoted(name)}. {others}")

@@ -6,7 +6,6 @@ from rigproof.core.findings import TuneAction
 from rigproof.core.processes.programs import own_command
 from rigproof.hardware.systems import System
 from rigproof.tune.protocol import Outcome, TuneRequest
-from rigproof.tune.selection import is_called
 
 TUNE = "rigproof tune"
 # Ten minutes in all: after a new kernel, DKMS may have to build the driver first.
@@ -66,7 +65,7 @@ def lasting(request: TuneRequest, outcome: Outcome) -> TuneRequest:
     """Cards can be numbered otherwise after a reboot, and keep their UUIDs."""
 
     def steady(name: str) -> str:
-        called = (gpu.uuid or gpu.bus_id for gpu in outcome.gpus if is_called(gpu, name))
+        called = (gpu.uuid or gpu.bus_id for gpu in outcome.gpus if gpu.is_called(name))
         return next(called, None) or name
 
     return request.replace(gpus=list(dict.fromkeys(map(steady, request.gpus))))

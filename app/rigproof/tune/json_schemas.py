@@ -1,7 +1,6 @@
 """The JSON of `rigproof tune`."""
 
 from rigproof.core.json_mapping import Schema
-from rigproof.machine.analysis.whereabouts import Whereabouts
 from rigproof.machine.model.json_schemas import GPU_IDENTITY
 from rigproof.tune.protocol import Outcome, SettingChange, SweepPoint, Tunable
 
@@ -12,9 +11,6 @@ TUNABLE = GPU_IDENTITY.extended(
 )
 SETTING_CHANGE = Schema(SettingChange, "subject label before_w after_w command")
 SWEEP_POINT = Schema(SweepPoint, "subject cap_w power_w gflops is_knee")
-WHEREABOUTS = Schema(
-    Whereabouts, "subject index model bus_id uuid serial vbios link slot slot_source planned_slots"
-)
 OUTCOME = Schema(
     Outcome,
     "verdict gpus changes sweep proposal applied",

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 
 from rigproof.core.errors import InputError
 from rigproof.core.words import listed, quoted, watts
-from rigproof.hardware.gpu import GpuIdentity
-from rigproof.hardware.pcie import bus_id
 from rigproof.hardware.power_limit import cap_command
 from rigproof.hardware.systems import System
 from rigproof.tune.protocol import SettingChange, Tunable, TuneRequest
@@ -13,18 +11,14 @@ from rigproof.tune.protocol import SettingChange, Tunable, TuneRequest
 _STEP_W = 5
 
 
-def is_called(gpu: GpuIdentity, name: str) -> bool:
-    return name in (str(gpu.index), gpu.key) or (bus_id(name) or "") == gpu.bus_id
-
-
 def unmatched(gpus: Sequence[Tunable], names: Sequence[str]) -> list[str]:
-    return [name for name in names if not any(is_called(gpu, name) for gpu in gpus)]
+    return [name for name in names if not any(gpu.is_called(name) for gpu in gpus)]
 
 
 def chosen(gpus: Sequence[Tunable], names: Sequence[str]) -> list[Tunable]:
     for name in unmatched(gpus, names):
         raise InputError(f"There is no GPU {quoted(name)}. There are {listed(map(str, gpus))}.")
-    return [gpu for gpu in gpus if not names or any(is_called(gpu, name) for name in names)]
+    return [gpu for gpu in gpus if not names or any(gpu.is_called(name) for name in names)]
 
 
 def changes_for(

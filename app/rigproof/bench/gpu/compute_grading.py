@@ -7,7 +7,7 @@ from rigproof.bench.grading import Scale, graded, shortfall, ungraded
 from rigproof.bench.results import Result, Span, Verdict
 from rigproof.catalog.parts import Gpu
 from rigproof.core.findings import Finding, Severity
-from rigproof.core.words import listed, watts
+from rigproof.core.words import watts
 from rigproof.hardware.gpu_detail import GpuDetail
 from rigproof.hardware.power_limit import is_lowered
 from rigproof.hardware.systems import System
@@ -80,11 +80,11 @@ def slow_compute(card: BenchCard, slow: Sequence[Result], loaded: GpuDetail) -> 
     if loaded.clock_mhz and loaded.max_clock_mhz:
         clock = f" Its clock was {loaded.clock_mhz:,.0f} of {loaded.max_clock_mhz:,.0f} MHz"
         clock += "." if state in (None, Throttle.IDLE) else f"; its state: {state}."
-    rates = listed(f"{shortfall(result)} in {result.title}" for result in slow[:2])
+    rates = "; ".join(f"in {result.title}, {shortfall(result)}" for result in slow[:2])
     finding = slow[0].finding(
         "slow-compute",
         Severity.WARNING,
-        f"{card.label} gives {rates}.{clock}",
+        f"{card.label} computes too slowly: {rates}.{clock}",
         "Plug the laptop in and choose its fastest power mode."
         if card.expected.is_laptop
         else f"Run {System.here().as_root('nvidia-smi -rgc')} to clear any set clock, and check "

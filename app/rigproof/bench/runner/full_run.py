@@ -9,34 +9,24 @@ from functools import reduce
 from rigproof.bench import history
 from rigproof.bench.acceptance import refusal
 from rigproof.bench.comparison import regressions
-from rigproof.bench.expectations import expectations_of
-from rigproof.bench.gpu.load.link_test import under_load
 from rigproof.bench.network import link_speed as network
 from rigproof.bench.options import Options
 from rigproof.bench.results import Curve, Progress
 from rigproof.bench.run import Run
 from rigproof.bench.runner import crash_marker
 from rigproof.bench.runner.children import run_benchmarks
+from rigproof.bench.runner.first_check import checked_first
 from rigproof.bench.runner.order import Order
 from rigproof.bench.runner.protocol import BenchRequest
 from rigproof.bench.runner.remote_run import cut_off, remote_runs
 from rigproof.bench.suite import NETWORK
-from rigproof.catalog.store import Catalog
 from rigproof.core.errors import CancelledError, InputError, RigproofError
 from rigproof.core.files import refuse_unreadable_folder
 from rigproof.core.findings import Finding, Severity
 from rigproof.core.processes.ssh import SshError
-from rigproof.core.words import listed, quoted
-from rigproof.machine.analysis.cards import Card
-from rigproof.machine.analysis.whereabouts import whereabouts_of
-from rigproof.machine.diagnosis import Diagnosis, diagnose
-from rigproof.machine.probes.this_machine import probe
-from rigproof.plan.build import Build
 
 _SAVE_EVERY_S = 5
 _RUNS_LOOKED_BACK = 20
-# Check's alarms in these areas bear on every GPU figure, even where the test cannot see them.
-_AREAS_OF_GPU_TESTS = ("link", "throttle")
 
 
 def run_order(order: Order, cancel: threading.Event | None = None) -> Generator[Run, None, None]:
@@ -87,13 +77,12 @@ def _growing(order: Order, cancel: threading.Event) -> Generator[Run, None, None
     yield run.with_event(Progress(fraction=0, doing="checking the machine"))
     if [benchmark.key for benchmark in order.suite] != ["loader"]:
         try:
-            run, request = _checked(order, run, request, cancel)
+            run, request = checked_first(order, run, request, cancel)
         except CancelledError:
             return
     with closing(run_benchmarks(order.suite, request, cancel)) as events:
         for event in events:
-            if isinstance(event, Finding) and _is_of_a_made_up_job(order, event):
-                event = event.replace(severity=Severity.NOTE)
+            event = as_it_counts(order, event) if isinstance(event, Finding) else event
             run = run.model_copy(update={"progress": None}).with_event(event)
             if not isinstance(event, Curve):
                 yield run
@@ -114,51 +103,12 @@ def _between_machines(order: Order, cancel: threading.Event) -> Generator[Run, N
     yield run.replace(cancelled=False, progress=None)
 
 
-def _checked(
-    order: Order, run: Run, request: BenchRequest, cancel: threading.Event
-) -> tuple[Run, BenchRequest]:
-    catalog, plan = Catalog(), order.plan
-    machine = probe(catalog, cancel)
-    if order.is_acceptance and any(gpu.is_listed_by_driver for gpu in machine.gpus):
-        machine = under_load(machine, cancel)
-    diagnosis = diagnose(machine, catalog, plan)
-    expectations = expectations_of(diagnosis, Build(plan) if plan else None)
-    expectations = expectations.replace(only_gpus=order.options.only_gpus)
-    chosen = _chosen_cards(order, diagnosis)
-    if order.is_acceptance:
-        run = run.replace(accepted_machine=machine)
-    if order.has_gpu_tests:
-        run = run.replace(cards=[whereabouts_of(card, diagnosis) for card in chosen])
-    left_out = {
-        card.subject for card in diagnosis.exam.cards if not expectations.includes(card.gpu)
-    }
-    for finding in diagnosis.findings:
-        is_of_others = finding.subjects and left_out.issuperset(finding.subjects)
-        if not is_of_others and (order.is_acceptance or _bears_on(order, finding)):
-            run = run.with_event(finding)
-    return run, request.replace(outlook=expectations)
-
-
-def _chosen_cards(order: Order, diagnosis: Diagnosis) -> list[Card]:
-    cards, names = diagnosis.exam.cards, order.options.only_gpus
-    for name in names if cards else ():
-        if not any(card.gpu.is_called(name) for card in cards):
-            raise InputError(
-                f"There is no GPU {quoted(name)}. There are {listed(map(str, cards))}."
-            )
-    named = [card for card in cards if any(map(card.gpu.is_called, names))]
-    return named or list(diagnosis.exam.compute_cards)
-
-
-def _is_of_a_made_up_job(order: Order, finding: Finding) -> bool:
+def as_it_counts(order: Order, finding: Finding) -> Finding:
     """A machine is not refused for a loader that nobody has said it must run."""
     job = {"data_dir", "step_ms", "batch", "gpus"}
     is_default = order.options.model_dump(include=job) == Options().model_dump(include=job)
-    return order.is_acceptance and is_default and finding.id == "bench.loader-stall"
-
-
-def _bears_on(order: Order, finding: Finding) -> bool:
-    return order.has_gpu_tests and finding.is_alarm and finding.area in _AREAS_OF_GPU_TESTS
+    is_excused = order.is_acceptance and is_default and finding.id == "bench.loader-stall"
+    return finding.replace(severity=Severity.NOTE) if is_excused else finding
 
 
 def _saved(run: Run, number: int | None) -> Run:

@@ -193,7 +193,8 @@ def _speed_lost(record: Record, twins: Sequence[Record]) -> Iterator[Event]:
     hot = record.lasting(is_thermal_throttling)
     cool = _cool_start(record) or [second for twin in twins for second in _cool_start(twin)]
     loss = record.result("speed_lost", "fraction").replace(expected=_NORMAL_LOSS)
-    if (first := _median(second.gflops for second in cool)) and record.worst_gflops:
+    first = max(filter(None, (second.gflops for second in cool)), default=None)
+    if first and record.worst_gflops:
         loss = loss.replace(value=max(1 - record.worst_gflops / first, 0))
     if hot:
         yield loss.replace(verdict=Verdict.SLOW, detail="To thermal throttling.")
@@ -204,7 +205,7 @@ def _speed_lost(record: Record, twins: Sequence[Record]) -> Iterator[Event]:
         return
     has_slowed = (loss.value or 0) > _FAULTY_LOSS and record.card.device.is_gpu
     is_sure = len(record.warm) >= _THROTTLED_READINGS and not record.card.is_busy
-    loss = loss.replace(detail="From its first seconds to its slowest quarter.")
+    loss = loss.replace(detail="From its best early second to its slowest quarter.")
     if not has_slowed:
         yield loss
     elif not is_sure:
