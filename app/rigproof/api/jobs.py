@@ -22,7 +22,7 @@ def profile_job(
     from rigproof.profile import profiling
     from rigproof.profile.request import ProfileRequest
 
-    words = tuple(map(os.fspath, command))
+    words = tuple(os.fspath(word) for word in command)
     request = ProfileRequest(words, pid, seconds, environment=users_environment())
     with closing(profiling.profile_job(request)) as profiles:
         for profile in profiles:

@@ -65,7 +65,7 @@ class Schedule:
 
     @property
     def _is_at_work(self) -> bool:
-        """Its GPU, or its lines, show a job that computes without the calls that the table knows."""
+        """Its GPU, or its lines, show a job that computes in no call that the table knows."""
         latest = [moments[-1] for moments in list(self._recording.gpu_moments.values())]
         stays = [stay for each in self._loops.stays.values() for stay in each]
         other_s = seconds_of(stay for stay in stays if stay.place.activity is not Activity.COMPUTE)

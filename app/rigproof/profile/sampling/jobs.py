@@ -65,9 +65,10 @@ class RunningJob:
 @contextmanager
 def _surroundings(request: ProfileRequest) -> Iterator[dict[str, Any]]:
     """Popen's arguments. A job keeps every descriptor that the shell gave, as for `<(...)`."""
-    common = {"cwd": request.folder, "close_fds": False}
+    common = {"cwd": request.folder and str(request.folder), "close_fds": False}
     if not request.log_path:
-        yield common | {"stdout": _STANDARD_ERROR if request.diverts_output else None}
+        output = _STANDARD_ERROR if request.diverts_output else None
+        yield common | {"stdout": output, "start_new_session": False}
         return
     request.log_path.parent.mkdir(parents=True, exist_ok=True)
     with request.log_path.open("ab") as log:
@@ -118,21 +119,15 @@ class RelayedJob(RunningJob):
             os.set_inheritable(descriptor, True)
         arguments = [*own_command(), RELAY_FLAG, *map(str, theirs)]
         with _surroundings(request) as surroundings:
-            # It starts here, where a relative PYTHONPATH leads to Rigproof.
-            top = subprocess.Popen(
-                arguments, **surroundings | {"cwd": None, "start_new_session": False}
-            )
+            job = {name: surroundings.pop(name) for name in ("cwd", "start_new_session")}
+            top = subprocess.Popen(arguments, **surroundings)
         threading.Thread(target=top.wait, daemon=True).start()
         for descriptor in theirs:
             os.close(descriptor)
         self.turns_left = relay.LINKS
-        job = {
-            "args": request.command,
-            "env": _environment(request),
-            "cwd": request.folder and str(request.folder),
-            "start_new_session": surroundings.get("start_new_session", False),
-        }
-        relay.write_line(self._requests, job)
+        relay.write_line(
+            self._requests, job | {"args": request.command, "env": _environment(request)}
+        )
         start = relay.read_line(self._ending) or {}
         if "pid" not in start:
             self.end_sampling()
