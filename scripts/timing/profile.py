@@ -18,6 +18,7 @@ FOLDER = Path(__file__).parent / "profile_jobs"
 TORCHRUN = "-m torch.distributed.run --nproc-per-node 2 --master-addr 127.0.0.1"
 JOBS = {
     "healthy": "plain.py --item-work 10",
+    "every-core": f"plain.py --item-work 10 --threads {os.cpu_count()}",
     "no-workers": "plain.py --item-work 15000",
     "one-worker": "plain.py --item-work 40000 --workers 1",
     "checkpoints": "plain.py --save-every 2",

@@ -15,11 +15,12 @@ WARM_UP_STEPS = 3
 parser = argparse.ArgumentParser()
 parser.add_argument("folder", type=Path)
 parser.add_argument("--seconds", type=float, default=15)
+parser.add_argument("--threads", type=int, default=1)
 parser.add_argument("--workers", type=int, default=0)
 parser.add_argument("--item-work", type=int, default=2000)
 parser.add_argument("--save-every", type=int, default=10**9)
 options = parser.parse_args()
-torch.set_num_threads(1)
+torch.set_num_threads(options.threads)
 
 
 class Items(torch.utils.data.Dataset):

@@ -18,7 +18,7 @@ from typing import Any, NoReturn
 
 from rigproof.profile.sampling.linux import adopt_orphans
 
-# Enough for an hour of start-up and the longest sampling. Each costs a few hundred kilobytes.
+# Enough for an hour of start-up and the longest sampling. Each takes about a megabyte of RAM.
 LINKS = 48
 
 
