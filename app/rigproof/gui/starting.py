@@ -10,7 +10,7 @@ from rigproof.core.storage.history_repair import with_history
 from rigproof.gui.tabs import Tab
 
 # Imported on the UI thread, each of these would be a pause of a few tenths of a second.
-_LATER = ("check.tab", "bench.tab", "tune.dialog", "live.watchers", "live.tab")
+_LATER = ("check.tab", "bench.tab", "profile.page", "tune.dialog", "live.watchers", "live.tab")
 
 
 def load_the_rest() -> None:

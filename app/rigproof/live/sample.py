@@ -21,6 +21,18 @@ class GpuProcess(Frozen):
     name: Reported | None = None
     user: Reported | None = None
     memory_gib: float | None = None
+    # It can hold secrets, so it leaves the machine's owner only when asked for.
+    command: Reported | None = None
+    # With the pid, this tells it from a later process that has been given the same number.
+    started_unix_s: float | None = None
+    # 100% is one full core.
+    cpu_percent: Quantity | None = None
+    ram_gib: Quantity | None = None
+    # Its own share of this GPU's time.
+    load_percent: Quantity | None = None
+    # The start of its container's id.
+    container: Reported | None = None
+    slurm_job: Reported | None = None
 
 
 class JobCpu(Frozen):

@@ -16,6 +16,7 @@ from rigproof.core.findings import Remedy, Severity
 from rigproof.core.paths import resource
 from rigproof.gui import dialogs
 from rigproof.gui.background import BackgroundJob
+from rigproof.gui.find_card import show_card_finder
 from rigproof.gui.live.charts import Charts
 from rigproof.gui.live.gpu_cards import GpuCards
 from rigproof.gui.live.side import Side
@@ -124,6 +125,7 @@ class LiveTab(QWidget):
         self._watchers.events_changed.connect(self._show_events)
         self._watchers.failed.connect(partial(dialogs.complain, self))
         self.cards.picked.connect(self.charts.pick)
+        self.cards.find_wanted.connect(self._find_card)
         self.side.remedy_chosen.connect(self._carry_out)
         self.side.time_chosen.connect(lambda at_s: self._move(0.5, TimeSpan(300, at_s)))
         self.span_bar.length_chosen.connect(
@@ -135,6 +137,9 @@ class LiveTab(QWidget):
         self.charts.zoomed.connect(
             lambda factor, at_s: self.show_span(self.span.zoomed(factor, at_s, self._now_s))
         )
+
+    def _find_card(self, subject: str) -> None:
+        show_card_finder(self, subject, None if self.replay else self.watcher.machine)
 
     def _move(self, share: float, span: TimeSpan) -> None:
         self.show_span(span.moved(share, self._now_s))

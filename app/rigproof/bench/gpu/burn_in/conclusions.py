@@ -148,9 +148,9 @@ def _twins(record: Record, records: Sequence[Record]) -> list[Record]:
 def _speed(record: Record, twins: Sequence[Record]) -> Iterator[Event]:
     if not record.gflops:
         return
-    result = record.result("speed", "GFLOP/s").replace(
-        value=record.gflops, detail="Once it was warm."
-    )
+    what = "FP32 and the tensor cores together" if record.card.has_tensor_cores else "FP32"
+    result = record.result("speed", "GFLOP/s")
+    result = result.replace(value=record.gflops, detail=f"{what}, once it was warm.")
     oddities = []
     if twins_gflops := _median(twin.gflops for twin in twins):
         expected = Span(low=SLOWER_SPEED_SHARE, high=1.05).times(twins_gflops)
