@@ -36,6 +36,7 @@ from rigproof.tune import elevating
 from tests import standins
 from tests.machine import outputs, stacks
 from tests.remote_side import Site, free_port, smi_csv
+from tests.report.profiles import CURED, STALLED
 
 README_FOLDER = Path(__file__).parent.parent.resolve() / "docs/images"
 README_PICTURES = {
@@ -201,6 +202,15 @@ def hardware_views(window, state):
         shoot(window, "benchmark-transfer")
 
 
+def profile_views(window):
+    page = window.show_profiler()
+    shoot(window, "profile-empty")
+    page.show_profile(STALLED)
+    shoot(window, "profile")
+    page.show_profile(STALLED, CURED)
+    shoot(window, "profile-compared")
+
+
 def live_views(window, scenario=None, count=0):
     tab = window.show_tab("Live")
     tab.show_span(TimeSpan(60))
@@ -296,10 +306,8 @@ def simulated(count):
     return scenario
 
 
-FOLDER, WANTED = (
-    Path(sys.argv[1]),
-    sys.argv[2:] or ["plan", "workload", "check", "stack", "hardware", "live", "machines", "tune"],
-)
+PARTS = "plan workload check stack hardware profile live machines tune".split()
+FOLDER, WANTED = Path(sys.argv[1]), sys.argv[2:] or PARTS
 FOLDER.mkdir(parents=True, exist_ok=True)
 with tempfile.TemporaryDirectory() as home:
     app = QApplication()
@@ -316,6 +324,8 @@ with tempfile.TemporaryDirectory() as home:
             in_window(stack_views, name)
     if "hardware" in WANTED:
         in_window(hardware_views, "no-gpu")
+    if "profile" in WANTED:
+        in_window(profile_views)
     if "live" in WANTED:
         in_window(live_views)
         for count in (1, 4, 16):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rigproof.cli import output
+from rigproof.cli import output, report_options
 from rigproof.cli.bench import show_run
 from rigproof.core.errors import InputError
 
@@ -33,11 +33,16 @@ def runs(
         bool,
         typer.Option("--arguments", help="Show a profiled job's whole command, keys and all."),
     ] = False,
+    customer: report_options.Customer = "",
+    technician: report_options.Technician = "",
+    machine_name: report_options.MachineName = "",
+    identifiers: report_options.Identifiers = False,
     as_json: output.AsJson = False,
 ) -> int:
     """List the benchmark runs and profiles that are kept, show one, or compare two."""
     from rigproof.bench.run import Run
     from rigproof.report import document
+    from rigproof.report.bench import as_shown
 
     if first is None:
         _list(as_json)
@@ -45,11 +50,14 @@ def runs(
     if report:
         document.format_for(report)
     earlier = _load(first)
+    particulars = report_options.particulars_of(customer, technician, machine_name, identifiers)
     if second is not None:
-        _show(_compared(earlier, _load(second), arguments), report, as_json, details)
+        pair = (earlier, _load(second))
+        before, after = (as_shown(r, particulars) if isinstance(r, Run) else r for r in pair)
+        _show(_compared(before, after, arguments), report, as_json, details)
         return 0
     if isinstance(earlier, Run):
-        return show_run(earlier, report, as_json, with_details=details)
+        return show_run(earlier, report, as_json, with_details=details, particulars=particulars)
     _show(_profile_view(earlier, arguments), report, as_json, details)
     if report and not as_json:
         output.print_lines([f"\nThe report is in {report}."])
