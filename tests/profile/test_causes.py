@@ -243,3 +243,13 @@ def test_without_stacks_there_is_the_resource_view(job, monkeypatch, obstacle, s
 @pytest.mark.parametrize(("status", "has_failed"), [(0, 0), (3, 1), (-9, 1), (-2, 0), (130, 0)])
 def test_a_failure_is_an_error_but_ctrl_c_is_not(job, status, has_failed):
     assert ids(job.process(100, **STEP).profile(status)).count("job.failed") == has_failed
+
+
+@pytest.mark.parametrize("step_ms", [15, 30, 60, 120, 400, 3000])
+def test_a_step_time_is_near_the_truth_or_is_not_given(job, step_ms):
+    found_ms = (
+        job.process(100, load=step_ms / 2, forward=step_ms / 6, backward=step_ms / 3)
+        .profile()
+        .step_ms
+    )
+    assert found_ms == pytest.approx(step_ms, rel=0.12) or (found_ms is None and step_ms <= 60)

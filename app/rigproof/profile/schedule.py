@@ -20,9 +20,10 @@ _SLOWEST_HZ, _FASTEST_HZ = 25, 100
 _WELL_SAMPLED_S = 60
 # py-spy may have this share of the cores that the job leaves unused. Where there are none, the time
 # that it takes from a process holds up all its threads, so it may have this much of each.
-_UNUSED_CORES_SHARE, _BUSY_PROCESS_SHARE = 0.25, 0.02
+_UNUSED_CORES_SHARE, _BUSY_PROCESS_SHARE = 0.25, 0.015
 # One rank is sampled this fast for a moment, if its steps are too short to be counted otherwise.
-_BURST_HZ, _BURST_S = 500, 2
+# On a GPU the loop may be through its forward and backward in a few milliseconds.
+_BURST_HZ_PER_CORE, _FASTEST_BURST_HZ, _BURST_S = 500, 2000, 3
 _LONGEST_STARTUP_S = 3600
 # A PyTorch job that has shown no loop may still be preparing its data. It is given this long.
 _PREPARING_S = 120
@@ -87,7 +88,8 @@ class Schedule:
     def _next_turn(self) -> Turn:
         if self._needs_burst():
             self._has_had_burst = True
-            return Turn(_BURST_S, _BURST_HZ, only_pid=min(self._loops.stays))
+            rate_hz = min(round(_BURST_HZ_PER_CORE * self._unused_cores()), _FASTEST_BURST_HZ)
+            return Turn(_BURST_S, rate_hz, only_pid=min(self._loops.stays))
         seconds = min(max(self._recording.elapsed_s / 3, _SHORTEST_TURN_S), _LONGEST_TURN_S)
         if not self._is_starting:
             seconds = min(seconds, self._limit_s - self._loops.sampled_s)

@@ -19,14 +19,16 @@ class Module(lightning.LightningModule):
         return torch.optim.AdamW(self.parameters(), lr=1e-4)
 
 
-class TimedTrainer(lightning.Trainer):
-    def save_checkpoint(self, *arguments, **keywords):
+class TimedCheckpoint(ModelCheckpoint):
+    """It writes each checkpoint, and removes the one before."""
+
+    def on_train_batch_end(self, *arguments, **keywords):
         with watch.timing("checkpoint"):
-            super().save_checkpoint(*arguments, **keywords)
+            super().on_train_batch_end(*arguments, **keywords)
 
 
-saving = ModelCheckpoint(options.folder, every_n_train_steps=options.save_every)
-trainer = TimedTrainer(
+saving = TimedCheckpoint(options.folder, every_n_train_steps=options.save_every)
+trainer = lightning.Trainer(
     accelerator="cpu", max_epochs=1, callbacks=[saving], logger=False, enable_progress_bar=False
 )
 trainer.fit(Module(), loader())

@@ -150,10 +150,11 @@ class JobFacts:
 
     @cached_property
     def step_s(self) -> float | None:
-        stays = self.loops.stays.values() if self.is_training else ()
-        periods = filter(None, (step_period(each, self.workers_per_rank or 0) for each in stays))
-        best = max(periods, key=lambda period: period.seen_share, default=None)
-        return best.seconds if best else None
+        """Ranks keep in step, and the first is the one that is sampled faster when need be."""
+        if not self.is_training:
+            return None
+        period = step_period(self.loops.stays[min(self.loops.stays)], self.workers_per_rank or 0)
+        return period.seconds if period else None
 
     @cached_property
     def usages(self) -> dict[int, Usage]:

@@ -15,8 +15,10 @@ from rigproof.profile.sampling.recording import Stay, seconds_of
 from rigproof.profile.stacks.call_table import Mark
 from rigproof.profile.stacks.places import Place, StackFrame
 
-_FEWEST_STEPS = 5
-_LEAST_SEEN_SHARE, WELL_SEEN_SHARE = 0.75, 0.9
+_FEWEST_STEPS, _AMPLE_STEPS = 5, 15
+# Rates down to this share of another miss about as many steps.
+_ALIKE = 0.7
+_LEAST_SEEN_SHARE, WELL_SEEN_SHARE, _NEARLY_ALL = 0.8, 0.9, 0.95
 _ROUNDS = 40
 _WAITS = (Activity.DATA, Activity.CHECKPOINT)
 
@@ -33,15 +35,13 @@ class Period(NamedTuple):
 def step_period(stays: Sequence[Stay], workers: int) -> Period | None:
     if not (stays and (phase_of := _phases(stays, workers))):
         return None
-    # How many are missed depends on the rate, so each rate's are counted by themselves.
-    parts = [list(part) for _, part in groupby(stays, lambda stay: stay.rate_hz)]
-    timed = [(seconds_of(p), period) for p in parts if (period := period_of(p, phase_of, workers))]
-    well_seen = [each for each in timed if each[1].seen_share >= WELL_SEEN_SHARE]
-    if not (timed := well_seen or timed):
-        return None
-    steps = sum(part_s / period.seconds for part_s, period in timed)
-    all_s = sum(part_s for part_s, _ in timed)
-    return Period(all_s / steps, min(period.seen_share for _, period in timed))
+    # The fastest sampling that saw enough steps. Choosing by the outcome would favour flukes.
+    for rate_hz in sorted({stay.rate_hz for stay in stays}, reverse=True):
+        part = [stay for stay in stays if _ALIKE * rate_hz <= stay.rate_hz <= rate_hz]
+        period = period_of(part, phase_of, workers)
+        if passes(part, phase_of) >= _AMPLE_STEPS or (period and period.seen_share >= _NEARLY_ALL):
+            return period
+    return None
 
 
 def passes(stays: Sequence[Stay], phase_of: Phase) -> int:

@@ -15,7 +15,8 @@ from rigproof.profile.stacks.places import Place
 
 # Live's alerts in these areas are about what slows a card.
 _HARDWARE_AREAS = ("throttle", "link")
-_EXIT_S = 3
+# Python lingers for up to this long after its last stack, while it shuts down.
+EXIT_S = 2
 
 
 class Stay(NamedTuple):
@@ -98,8 +99,7 @@ class Recording:
             first_s = max(start_s, log.readings[0].at_s)
             last_s = min(end_s, log.ended_s or end_s)
             sampled_s = tick_s * len(thread.places)
-            # A rank's stacks end a second or so before it does, while it shuts down.
-            if log.ended_s is not None and 0 < last_s - first_s - sampled_s < _EXIT_S:
+            if log.ended_s is not None and 0 < last_s - first_s - sampled_s < EXIT_S:
                 last_s = first_s + sampled_s
             # Some samples always fail. With half missing, it was not there all the time.
             if not 0 < last_s - first_s < 2 * sampled_s:

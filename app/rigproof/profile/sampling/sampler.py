@@ -15,14 +15,14 @@ from rigproof.profile.sampling import linux
 from rigproof.profile.sampling.jobs import RunningJob
 from rigproof.profile.sampling.process_meter import ProcessMeter
 from rigproof.profile.sampling.py_spy import SpyRun, Turn, find_py_spy
-from rigproof.profile.sampling.recording import Obstacle, Recording
+from rigproof.profile.sampling.recording import EXIT_S, Obstacle, Recording
 from rigproof.profile.sampling.speedscope import read_samples
 from rigproof.profile.stacks.call_table import CallTable
 from rigproof.profile.stacks.places import StackReader
 
 # NVML's load is an average over a sixth of a second to a second.
 _GPU_INTERVAL_S = 0.5
-_POLL_S, _SETUP_POLL_S = 0.05, 0.01
+_POLL_S, _SETUP_POLL_S = 0.1, 0.01
 _SHORTEST_INTERVAL_S, _LONGEST_INTERVAL_S = 0.25, 2
 _LONGEST_SETUP_S = 30
 _MOST_FAILURES = 3
@@ -79,7 +79,7 @@ class JobSampler:
             recording.elapsed_s, recording.has_ended = self._now_s(), self._job.has_ended()
             if recording.elapsed_s >= self._next_reading_s:
                 self._meter.read(recording.elapsed_s)
-                interval_s = max(_SHORTEST_INTERVAL_S, recording.elapsed_s / 60)
+                interval_s = max(_SHORTEST_INTERVAL_S, recording.elapsed_s / 25)
                 self._next_reading_s = recording.elapsed_s + min(interval_s, _LONGEST_INTERVAL_S)
                 yield
             if recording.has_ended or recording.elapsed_s >= until_s or is_over():
@@ -117,8 +117,7 @@ class JobSampler:
         self._failures = 0
         start_s, samples = run.began_at_s - self._began_at_s, max(len(t.places) for t in threads)
         if has_lost_job or self._recording.has_ended:
-            # Python lingers for a second or so after its last stack, while it shuts down.
-            end_s = min(end_s, start_s + samples / run.turn.rate_hz)
+            end_s = min(end_s, max(start_s + samples / run.turn.rate_hz, end_s - EXIT_S))
         self._recording.add_stacks(threads, start_s, end_s, run.turn.rate_hz)
         self._recording.has_torch = self._reader.has_seen_torch
         if run.cpu_s and not run.turn.only_pid:
