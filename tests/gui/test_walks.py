@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QApplication, QPushButton
 
+from rigproof.gui.bench.export_dialog import ExportDialog
 from rigproof.gui.widgets.paste_dialog import PasteDialog
 from rigproof.tune import elevating
 from tests.gui.looking import choose, texts
@@ -72,6 +73,8 @@ def test_the_card_on_a_bad_riser_is_found_and_reported(scenario, user, tmp_path)
     assert (slow.subjects, "riser" in slow.fix) == (("0000:0c:00.0",), True)
     user.will_choose(report := tmp_path / "acceptance.html")
     user.clicks("Export the report")
+    user.sees(ExportDialog).format.set_value(".html")
+    user.clicks("Save")
     user.waits_for(report.exists)
     assert "running on 1 of its 8 lanes" in report.read_text(encoding="utf-8")
 
