@@ -1,7 +1,7 @@
 """Eight busy stand-in GPUs with 50 real processes on them, and what monitors cost beside them.
 
-with busy_machine() as machine:
-    ours, theirs = side_by_side(machine, [*RIGPROOF, "watch"], nvitop_command(path))
+with busy_machine() as scenario:
+    ours, theirs = side_by_side(scenario, [*RIGPROOF, "watch"], nvitop_command(path))
 """
 
 import fcntl
@@ -35,41 +35,35 @@ class Cost(NamedTuple):
     cpu_percent: float
     # Pages that they share are counted in each.
     ram_mb: float
-    # Pages that they share are divided among those that use them.
-    proportional_ram_mb: float
 
 
-class BusyMachine:
-    def __init__(self, folder, scenario):
-        self.folder, self.scenario = folder, scenario
-
-    def train(self, seconds):
-        """The readings change every second, as they do under a job."""
-        for _ in range(seconds):
-            self.scenario.set(
-                "gpus",
-                performance_state=2,
-                pcie_gen=4,
-                clock_reasons="0x4",
-                memory_used_mib=random.randrange(20_000, 21_000),
-                load_percent=random.randrange(90, 100),
-                power_w=random.randrange(320, 350),
-                clock_mhz=random.randrange(1700, 1800),
-            )
-            time.sleep(1)
+def train(scenario, seconds):
+    """The readings change every second, as they do under a job."""
+    for _ in range(seconds):
+        scenario.set(
+            "gpus",
+            performance_state=2,
+            pcie_gen=4,
+            # For a GPU that has none of its own.
+            processes=f"{os.getpid()}:20000",
+            load_percent=random.randrange(90, 100),
+            power_w=random.randrange(320, 350),
+            clock_mhz=random.randrange(1700, 1800),
+        )
+        time.sleep(1)
 
 
 @contextmanager
-def busy_machine(processes=PROCESSES):
-    with simulated_machine(GPUS) as (folder, scenario), ExitStack() as stack:
+def busy_machine():
+    with simulated_machine(GPUS) as (_, scenario), ExitStack() as stack:
         jobs = [
             stack.enter_context(subprocess.Popen(_JOB, stdin=subprocess.PIPE))
-            for _ in range(processes)
+            for _ in range(PROCESSES)
         ]
         for gpu in range(GPUS):
             listed = " ".join(f"{job.pid}:2800" for job in jobs[gpu::GPUS])
             scenario.set(f"gpu{gpu}", processes=listed)
-        yield BusyMachine(folder, scenario)
+        yield scenario
 
 
 def nvitop_command(path):
@@ -78,7 +72,7 @@ def nvitop_command(path):
 
 
 @contextmanager
-def in_a_terminal(*command, rows=60, columns=160):
+def in_a_terminal(*command, rows=60, columns=160, settings=()):
     ours, theirs = pty.openpty()
     fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", rows, columns, 0, 0))
 
@@ -88,7 +82,7 @@ def in_a_terminal(*command, rows=60, columns=160):
                 pass
 
     threading.Thread(target=read_it_all, daemon=True).start()
-    environment = os.environ | {"TERM": "xterm-256color"}
+    environment = os.environ | {"TERM": "xterm-256color"} | dict(settings)
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
     with subprocess.Popen(command, env=environment, cwd=ROOT, **streams) as process:
         try:
@@ -111,20 +105,18 @@ def cpu_s(process):
 
 
 def ram_mb(process):
-    """Resident, and proportional."""
-    used = [each.memory_full_info() for each in family(process)]
-    return sum(each.rss for each in used) / 1e6, sum(each.pss for each in used) / 1e6
+    return sum(each.memory_info().rss for each in family(process)) / 1e6
 
 
-def side_by_side(machine, *commands, **terminal):
+def side_by_side(scenario, *commands, **terminal):
     """The `Cost` of each, all running at once, in terminals of these `rows` and `columns`."""
     with ExitStack() as stack:
         processes = [stack.enter_context(in_a_terminal(*each, **terminal)) for each in commands]
-        machine.train(WARM_UP_S)
+        train(scenario, WARM_UP_S)
         before_s, started = list(map(cpu_s, processes)), time.monotonic()
-        machine.train(MEASURE_S)
+        train(scenario, MEASURE_S)
         span_s = time.monotonic() - started
         return [
-            Cost(100 * (cpu_s(process) - used_s) / span_s, *ram_mb(process))
+            Cost(100 * (cpu_s(process) - used_s) / span_s, ram_mb(process))
             for process, used_s in zip(processes, before_s, strict=True)
         ]

@@ -12,8 +12,8 @@ from rigproof.live.history.columns import ColumnLayout
 from rigproof.live.history.store import DAY_S, Store, chart_trace
 from rigproof.live.history.trace import Trace
 from rigproof.live.sampler import watch
-from scripts.timing.beside_nvitop import GPUS, busy_machine, side_by_side
-from scripts.timing.measuring import milliseconds, report
+from scripts.timing.beside_nvitop import cpu_s, in_a_terminal, side_by_side, train  # noqa: F401
+from scripts.timing.measuring import milliseconds, report, simulated_machine
 from tests.helpers import ROOT
 
 WINDOW = [sys.executable, "-m", "scripts.timing.live_window"]
@@ -36,14 +36,14 @@ def store_a_month():
 
 
 def main():
-    with busy_machine(processes=GPUS) as machine:
+    with simulated_machine(gpus=8) as (folder, scenario):
         store_a_month()
-        size_mb = sum(file.stat().st_size for file in machine.folder.glob("history*")) / 1e6
+        size_mb = sum(file.stat().st_size for file in folder.glob("history*")) / 1e6
         report("A month of history, with its day of seconds", size_mb, 500, "MB")
         month = (history_path(), THIS_MACHINE, time.time() - 31 * DAY_S, time.time(), 400)
         report("Opening it", milliseconds(lambda: chart_trace(*month), 3), 1000)
         for state, target in (("visible", 8), ("hidden", 2)):
-            [cost] = side_by_side(machine, [*WINDOW, state])
+            [cost] = side_by_side(scenario, [*WINDOW, state])
             report(f"The window, {state}", cost.cpu_percent, target, "%")
             report("  its RAM", cost.ram_mb, 300, "MB")
         day = subprocess.run([*WINDOW, "day"], capture_output=True, check=True, cwd=ROOT)
