@@ -10,7 +10,7 @@ from rigproof.profile.analysis.job_facts import JobFacts
 from rigproof.profile.analysis.loops import find_loops
 from rigproof.profile.result import JobProfile
 from rigproof.profile.sampling.process_meter import ProcessLog, ProcessReading
-from rigproof.profile.sampling.recording import Recording
+from rigproof.profile.sampling.recording import JobRecording
 from rigproof.profile.sampling.speedscope import ThreadSamples
 from rigproof.profile.stacks.call_table import load_table
 from rigproof.profile.stacks.places import StackFrame, StackReader
@@ -60,7 +60,7 @@ class MadeUpJob:
         self.script, self.seconds = folder / "train.py", seconds
         self.script.write_text(SCRIPT)
         self.reader, self.chance = StackReader(load_table()), random.Random(1)
-        self.recording = Recording(was_started=was_started, elapsed_s=seconds, cores=cores)
+        self.recording = JobRecording(was_started=was_started, elapsed_s=seconds, cores=cores)
 
     def place(self, words):
         return self.reader.place(list(map(self._frame, words.split())))

@@ -68,11 +68,12 @@ def _list(as_json: bool) -> None:
     from rigproof.bench import history as bench_history
     from rigproof.bench.json_schemas import RUN_ENTRY
     from rigproof.profile import history as profile_history
+    from rigproof.profile.json_schemas import PROFILE_ENTRY
 
     made, profiles = bench_history.entries(output.tell_of), profile_history.entries(output.tell_of)
     if as_json:
         # Under a key of their own, since scripts expect each of `runs` to have results.
-        listed = profile_history.PROFILE_ENTRY.write_each(profiles)
+        listed = PROFILE_ENTRY.write_each(profiles)
         output.print_json([], {"runs": RUN_ENTRY.write_each(made), "profiles": listed})
         return
     from rigproof.report.bench import run_title
@@ -106,7 +107,8 @@ def _compared(
     from rigproof.bench.comparison import changes
     from rigproof.bench.json_schemas import RESULT_CHANGE
     from rigproof.bench.run import Run
-    from rigproof.profile.comparison import PROFILE_CHANGE, ProfileComparison
+    from rigproof.profile.comparison import ProfileComparison
+    from rigproof.profile.json_schemas import PROFILE_CHANGE
     from rigproof.report.bench import comparison_document
     from rigproof.report.profile import profile_comparison_document
 

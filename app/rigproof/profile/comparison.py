@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from rigproof.core.findings import Finding, Severity
-from rigproof.core.json_mapping import Schema
 from rigproof.profile.result import Activity, JobProfile
 
 ACTIVITY_TITLES = {
@@ -41,9 +40,6 @@ class ProfileChange(NamedTuple):
         if self.unit == "ms":
             return f"{self.after / self.before - 1:+z.0%}"
         return f"{self.after - self.before:+.0f}" if self.after != self.before else ""
-
-
-PROFILE_CHANGE = Schema(ProfileChange, "measure unit before after")
 
 
 class ProfileComparison(NamedTuple):

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from rigproof.core.errors import InputError
-from rigproof.core.json_mapping import Schema
 from rigproof.core.storage.checksums import checksum
 from rigproof.core.storage.history_file import history_path, next_run_number, transaction
 from rigproof.core.storage.history_repair import Row, Tell, intact_rows, with_history
@@ -18,9 +17,6 @@ class ProfileEntry(NamedTuple):
     unix_time_s: float
     program: str
     headline: str
-
-
-PROFILE_ENTRY = Schema(ProfileEntry, "id unix_time_s program headline")
 
 
 def save(profile: JobProfile, tell: Tell | None = None) -> int:

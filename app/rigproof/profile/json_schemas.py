@@ -2,6 +2,8 @@
 
 from rigproof.core.json_mapping import Schema
 from rigproof.core.json_schemas import FINDING
+from rigproof.profile.comparison import ProfileChange
+from rigproof.profile.history import ProfileEntry
 from rigproof.profile.result import (
     DiskUse,
     GpuUse,
@@ -22,6 +24,8 @@ PROCESS_USE = Schema(
 GPU_USE = Schema(GpuUse, "index name is_used_by_job load_percent vram_used_gib power_w")
 DISK_USE = Schema(DiskUse, "read_mb_s write_mb_s busy_percent")
 LOADER_TRIAL = Schema(LoaderTrial, "step_ms workers gpus command")
+PROFILE_ENTRY = Schema(ProfileEntry, "id unix_time_s program headline")
+PROFILE_CHANGE = Schema(ProfileChange, "measure unit before after")
 JOB_PROFILE = Schema(
     JobProfile,
     """verdict=headline id unix_time_s program command pid was_started exit_status sampled_s

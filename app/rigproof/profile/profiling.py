@@ -16,7 +16,7 @@ from rigproof.profile.naming import program_name
 from rigproof.profile.request import ProfileRequest
 from rigproof.profile.result import JobProfile, ProfileProgress
 from rigproof.profile.sampling.jobs import RunningJob, open_job
-from rigproof.profile.sampling.recording import Recording
+from rigproof.profile.sampling.recording import JobRecording
 from rigproof.profile.sampling.sampler import JobSampler
 from rigproof.profile.schedule import Schedule
 from rigproof.profile.stacks.call_table import load_table
@@ -53,7 +53,7 @@ def profile_job(
         yield _saved(judged(profile, JobFacts(recording, loops, job.pid, job.exit_status)))
 
 
-def _begun(request: ProfileRequest, job: RunningJob) -> tuple[JobProfile, Recording]:
+def _begun(request: ProfileRequest, job: RunningJob) -> tuple[JobProfile, JobRecording]:
     command, age_s, now_s = list(request.command), 0.0, time.time()
     with suppress(psutil.Error):
         if not command and job.process:
@@ -66,7 +66,7 @@ def _begun(request: ProfileRequest, job: RunningJob) -> tuple[JobProfile, Record
         pid=job.pid,
         was_started=bool(request.command),
     )
-    return profile, Recording(was_started=profile.was_started, age_s=age_s)
+    return profile, JobRecording(was_started=profile.was_started, age_s=age_s)
 
 
 def _wait_for(job: RunningJob, stop: threading.Event, seconds: float = float("inf")) -> bool:

@@ -9,7 +9,7 @@ from rigproof.profile.analysis.shares import STALL_SHARE
 from rigproof.profile.analysis.step_time import WELL_SEEN_SHARE, step_period
 from rigproof.profile.result import Activity, ProfileProgress
 from rigproof.profile.sampling.py_spy import Turn
-from rigproof.profile.sampling.recording import Recording, seconds_of
+from rigproof.profile.sampling.recording import JobRecording, seconds_of
 from rigproof.profile.sampling.sampler import JobSampler
 
 # Nothing is sampled for a moment between two turns, so they grow longer as the job goes on.
@@ -34,7 +34,7 @@ _RESOURCES_TURN_S = 0.1
 
 
 class Schedule:
-    def __init__(self, sampler: JobSampler, recording: Recording, limit_s: float) -> None:
+    def __init__(self, sampler: JobSampler, recording: JobRecording, limit_s: float) -> None:
         self._sampler, self._recording, self._limit_s = sampler, recording, limit_s
         self._loops = find_loops(recording, limit_s)
         self._has_had_burst = False

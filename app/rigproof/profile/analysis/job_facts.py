@@ -19,7 +19,7 @@ from rigproof.profile.analysis.shares import (
 )
 from rigproof.profile.analysis.step_time import step_period
 from rigproof.profile.result import Activity, DiskUse, HotLine, Shares
-from rigproof.profile.sampling.recording import Recording, Stay, clipped, seconds_of
+from rigproof.profile.sampling.recording import JobRecording, Stay, clipped, seconds_of
 from rigproof.profile.stacks.call_table import Mark
 
 # Fewer samples than this give shares that are out by 15 points or more.
@@ -28,7 +28,7 @@ _FEWEST_SAMPLES, _SHORTEST_S = 40, 0.5
 
 @dataclass(frozen=True)
 class JobFacts:
-    recording: Recording
+    recording: JobRecording
     loops: Loops
     pid: int
     exit_status: int | None = None

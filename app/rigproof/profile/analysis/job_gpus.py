@@ -7,7 +7,7 @@ from statistics import fmean
 from rigproof.hardware.gpu_detail import GpuDetail
 from rigproof.live.sample import GpuProcess
 from rigproof.profile.result import GpuUse
-from rigproof.profile.sampling.recording import GpuMoment, Recording
+from rigproof.profile.sampling.recording import GpuMoment, JobRecording
 
 # A CUDA context alone takes more VRAM than this.
 _CONTEXT_GIB = 0.1
@@ -56,7 +56,7 @@ class JobGpu:
         )
 
 
-def job_gpus(recording: Recording, ranks: int) -> list[JobGpu]:
+def job_gpus(recording: JobRecording, ranks: int) -> list[JobGpu]:
     listed = {key: _processes_on(key, recording) for key in recording.gpus}
     ours = {
         key: {each.pid: each.memory_gib or 0 for each in using if each.pid in recording.processes}
@@ -76,12 +76,12 @@ def job_gpus(recording: Recording, ranks: int) -> list[JobGpu]:
     return gpus
 
 
-def _processes_on(key: str, recording: Recording) -> list[GpuProcess]:
+def _processes_on(key: str, recording: JobRecording) -> list[GpuProcess]:
     return [process for process in recording.gpu_processes.values() if process.gpu == key]
 
 
 def _without_ids(
-    recording: Recording, listed: dict[str, list[GpuProcess]], ranks: int
+    recording: JobRecording, listed: dict[str, list[GpuProcess]], ranks: int
 ) -> tuple[set[str], dict[str, bool | None]]:
     """In a container NVML lists the host's process ids, or none. So go by what else is seen."""
     opened = [log.has_gpu_open for log in recording.processes.values()]
@@ -119,7 +119,7 @@ def _has_grown(moments: list[GpuMoment]) -> bool:
     return bool(used) and max(used) - used[0] > _CONTEXT_GIB
 
 
-def _may_be_in_use(key: str, recording: Recording, has_it_open: bool) -> bool:
+def _may_be_in_use(key: str, recording: JobRecording, has_it_open: bool) -> bool:
     moments = recording.gpu_moments[key]
     loads = [each.load_percent for each in moments if each.load_percent is not None]
     is_holding = has_it_open and any((each.vram_gib or 0) > _RESERVED_GIB for each in moments)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby, islice
 
 from rigproof.profile.result import Activity
-from rigproof.profile.sampling.recording import Recording, Stay, ThreadId, clipped, seconds_of
+from rigproof.profile.sampling.recording import JobRecording, Stay, ThreadId, clipped, seconds_of
 from rigproof.profile.sampling.speedscope import MAIN_THREAD
 from rigproof.profile.stacks.call_table import Mark
 from rigproof.profile.stacks.places import Place
@@ -32,7 +32,7 @@ class Loops:
         return max(map(seconds_of, self.stays.values()), default=0)
 
 
-def find_loops(recording: Recording, limit_s: float) -> Loops:
+def find_loops(recording: JobRecording, limit_s: float) -> Loops:
     workers = frozenset(
         thread.pid
         for thread, stays in recording.threads.items()
@@ -106,7 +106,7 @@ def _latest(ranks: dict[int, list[Stay]]) -> dict[int, list[Stay]]:
 
 
 def _busiest_thread(
-    threads: dict[ThreadId, list[Stay]], recording: Recording
+    threads: dict[ThreadId, list[Stay]], recording: JobRecording
 ) -> dict[int, list[Stay]]:
     def claim(thread: ThreadId) -> tuple[bool, float, bool, int]:
         stays, readings = threads[thread], recording.processes[thread.pid].readings

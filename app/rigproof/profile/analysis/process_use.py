@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rigproof.profile.analysis.loops import Loops
 from rigproof.profile.sampling.process_meter import ProcessLog
-from rigproof.profile.sampling.recording import Recording, Stay, clipped, seconds_of
+from rigproof.profile.sampling.recording import JobRecording, Stay, clipped, seconds_of
 from rigproof.profile.sampling.speedscope import MAIN_THREAD
 from rigproof.profile.stacks.call_table import Mark
 
@@ -63,7 +63,7 @@ class LoaderWorkers:
         return _fetching(self.stays)
 
 
-def loader_workers(recording: Recording, loops: Loops) -> LoaderWorkers | None:
+def loader_workers(recording: JobRecording, loops: Loops) -> LoaderWorkers | None:
     span = (loops.start_s, loops.end_s)
     seen = {
         thread.pid: stays

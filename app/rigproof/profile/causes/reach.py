@@ -1,16 +1,14 @@
 """How a job ended, and why there is less to say of it than there might be."""
 
-import os
-import shlex
 import signal
 from collections.abc import Iterator
 
-from rigproof.core.processes.programs import own_command
 from rigproof.core.registry import Issue, error, note, unknown
 from rigproof.profile.analysis.job_facts import JobFacts
 from rigproof.profile.causes.registry import cause
 from rigproof.profile.sampling import linux
 from rigproof.profile.sampling.recording import Obstacle
+from rigproof.profile.sudo_line import sudo_profile_line
 
 # As Python and a shell report Ctrl+C.
 INTERRUPTED = (-signal.SIGINT, 128 + signal.SIGINT)
@@ -54,12 +52,9 @@ def not_permitted(job: JobFacts) -> Iterator[Issue]:
             "rigproof profile -- COMMAND."
         )
     else:
-        # sudo drops both the path and PYTHONPATH.
-        path = os.environ.get("PYTHONPATH")
-        words = ["sudo", *(["env", f"PYTHONPATH={path}"] if path else []), *own_command()]
         can_start = scope < linux.ONLY_ROOT and not job.recording.was_started
         other_way = "Start the job as rigproof profile -- COMMAND, which needs no root, or run"
-        fix = f"{other_way if can_start else 'Run'}: {shlex.join(words)} profile --pid {job.pid}"
+        fix = f"{other_way if can_start else 'Run'}: {sudo_profile_line(job.pid)}"
     yield unknown(
         f"This user may not read the stacks of process {job.pid}. {_ONLY_RESOURCES}",
         fix,

@@ -55,7 +55,7 @@ class Obstacle(Enum):
 
 
 @dataclass
-class Recording:
+class JobRecording:
     was_started: bool = False
     # How long an attached job had been running.
     age_s: float = 0

@@ -15,7 +15,7 @@ from rigproof.profile.sampling import linux
 from rigproof.profile.sampling.jobs import RunningJob
 from rigproof.profile.sampling.process_meter import ProcessMeter
 from rigproof.profile.sampling.py_spy import SpyRun, Turn, find_py_spy
-from rigproof.profile.sampling.recording import EXIT_S, Obstacle, Recording
+from rigproof.profile.sampling.recording import EXIT_S, JobRecording, Obstacle
 from rigproof.profile.sampling.speedscope import read_samples
 from rigproof.profile.stacks.call_table import CallTable
 from rigproof.profile.stacks.places import StackReader
@@ -29,7 +29,7 @@ _MOST_FAILURES = 3
 
 
 class JobSampler:
-    def __init__(self, job: RunningJob, recording: Recording, table: CallTable) -> None:
+    def __init__(self, job: RunningJob, recording: JobRecording, table: CallTable) -> None:
         self._job, self._recording = job, recording
         self._began_at_s, self._next_reading_s = time.monotonic(), 0.0
         self._meter = ProcessMeter(job.process)
