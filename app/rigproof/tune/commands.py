@@ -4,6 +4,7 @@ import shlex
 
 from rigproof.core.findings import TuneAction
 from rigproof.core.processes.programs import own_command
+from rigproof.core.processes.systemd import exec_line
 from rigproof.hardware.systems import System
 from rigproof.tune.protocol import Outcome, TuneRequest
 
@@ -77,7 +78,7 @@ def systemd_unit(request: TuneRequest) -> str:
     afterwards = "RemainAfterExit=yes"
     if request.boosts_fans:
         release = TuneRequest(gpus=request.gpus, restores_fans=True, keeps_going=True)
-        afterwards = f"ExecStopPost={_escaped(command_for(release))}"
+        afterwards = f"ExecStopPost={exec_line(command_for(release))}"
     lines = [
         "# Save this as /etc/systemd/system/rigproof-tune.service, and then run:",
         "#   sudo systemctl enable --now rigproof-tune",
@@ -92,7 +93,7 @@ def systemd_unit(request: TuneRequest) -> str:
         "[Service]",
         "# With a cap it turns on persistence mode, without which the driver forgets the cap.",
         "# It caps every card that answers, and fails if any is left, so that it is run again.",
-        f"ExecStart={_escaped(command_for(request))}",
+        f"ExecStart={exec_line(command_for(request))}",
         afterwards,
         "Restart=on-failure",
         f"RestartSec={_BETWEEN_TRIES_S}",
@@ -101,10 +102,3 @@ def systemd_unit(request: TuneRequest) -> str:
         "WantedBy=multi-user.target",
     ]
     return "\n".join(lines) + "\n"
-
-
-def _escaped(command: list[str]) -> str:
-    escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "%": "%%", "$": "$$", "\n": "\\n"})
-    return " ".join(
-        w if shlex.quote(w) == w and "%" not in w else f'"{w.translate(escapes)}"' for w in command
-    )
