@@ -11,7 +11,8 @@ import re
 import shlex
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from rigproof import __version__
@@ -23,12 +24,30 @@ from rigproof.core.paths import data_dir
 _URL_AFTER_SCHEME = re.compile(r"(?<=\w\w:/)[^\s'\"]+")
 _LINE = "%(asctime)s %(levelname)s %(threadName)s %(name)s: %(message)s"
 
+# With the abbreviations that argparse takes. Even a mistyped value holds the token.
+_SECRET_OPTION = re.compile(r"--not(?:i(?:fy?)?)?")
+# Anything shorter would blot out ordinary words.
+_SHORTEST_SECRET = 8
+
 _log = logging.getLogger(__name__)
+_secrets: set[str] = set()
+
+
+def keep_secret(text: str) -> None:
+    """For a URL that may hold spaces or quotes, so that no pattern can find its end."""
+    if len(text) >= _SHORTEST_SECRET:
+        _secrets.update((text, repr(text)[1:-1]))
+
+
+def without_secrets(text: str) -> str:
+    for secret in sorted(_secrets, key=len, reverse=True):
+        text = text.replace(secret, "...")
+    return _URL_AFTER_SCHEME.sub("/...", text)
 
 
 class ShareableFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        return _URL_AFTER_SCHEME.sub("/...", super().format(record))
+        return without_secrets(super().format(record))
 
 
 def run_with_debug_log(run: Callable[[], int], arguments: Sequence[str]) -> int:
@@ -73,4 +92,13 @@ def _describe(arguments: Sequence[str]) -> None:
     build = "a frozen executable" if getattr(sys, "frozen", False) else "not frozen"
     _log.info("Rigproof %s, %s", __version__, build)
     _log.info("Python %s on %s", platform.python_version(), platform.platform())
-    _log.info("Arguments: %s", shlex.join(arguments) or "none")
+    _log.info("Arguments: %s", shlex.join(_shareable(arguments)) or "none")
+
+
+def _shareable(arguments: Sequence[str]) -> Iterator[str]:
+    for before, argument in pairwise(["", *arguments]):
+        option, equals, _ = argument.partition("=")
+        if _SECRET_OPTION.fullmatch(before):
+            yield "..."
+        else:
+            yield f"{option}=..." if equals and _SECRET_OPTION.fullmatch(option) else argument

@@ -6,7 +6,7 @@ from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
 from rigproof import __version__
-from rigproof.core.debug_log import ShareableFormatter
+from rigproof.core.debug_log import ShareableFormatter, without_secrets
 from rigproof.core.paths import data_dir
 from rigproof.core.words import one_line
 
@@ -31,7 +31,7 @@ def logged(bug: BaseException) -> str:
     """Gives what to tell the user."""
     _log.debug("An unexpected error", exc_info=bug)
     path = data_dir() / "errors.log"
-    told = f"Rigproof has met an error of its own ({one_line(repr(bug))[:200]})."
+    told = f"Rigproof has met an error of its own ({one_line(without_secrets(repr(bug)))[:200]})."
     # The file is open only for this one record, since other copies of the app rotate it too.
     errors = logging.Logger("errors")
     try:

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +12,7 @@ from rigproof.core.processes.ssh import THIS_MACHINE
 from rigproof.hardware.gpu_detail import GpuDetail
 from rigproof.live.alerts.alerter import Alerter
 from rigproof.live.history.recorder import Recorder
+from rigproof.live.outputs.output import Output
 from rigproof.live.power_budget import PowerBudget
 from rigproof.live.sample import Event, Sample
 from rigproof.live.sources.feed import GpuFeed, Timeouts
@@ -40,12 +41,16 @@ def watch(
     recorder: Recorder | None = None,
     power_budget: Callable[[], PowerBudget | None] = lambda: None,
     root: Path = Path("/"),
+    outputs: Sequence[Output] = (),
 ) -> Generator[Sample, None, None]:
-    """One sample an interval, until `stop` is set or the generator is closed."""
+    """One sample an interval, until `stop` is set or the generator is closed.
+
+    The caller closes `recorder` and `outputs`. With no recorder, nothing is written.
+    """
     stop = stop or threading.Event()
     request = FeedRequest(interval_s=interval_s, root=root)
     with closing(_feed(host, request, timeouts or Timeouts())) as feed:
-        yield from judged(_readings(feed, stop), recorder, power_budget)
+        yield from judged(_readings(feed, stop), recorder, power_budget, outputs=outputs, host=host)
 
 
 def _feed(host: str, request: FeedRequest, timeouts: Timeouts) -> "GpuFeed | RemoteFeed":
@@ -77,14 +82,19 @@ def judged(
     recorder: Recorder | None,
     power_budget: Callable[[], PowerBudget | None],
     steady_clock: Callable[[Sample], float] = lambda _: time.monotonic(),
+    *,
+    outputs: Sequence[Output] = (),
+    host: str = THIS_MACHINE,
 ) -> Generator[Sample, None, None]:
-    """With their alerts, and whatever has happened to the clock or the history."""
-    alerter, notices = Alerter(), _Notices(recorder)
+    """With their alerts, and whatever has happened to the clock, the history or an output."""
+    alerter, notices = Alerter(), _Notices(recorder, outputs)
     for reading in readings:
         now_s = steady_clock(reading)
         sample = notices.added_to(alerter.judged(reading, now_s, power_budget()), now_s)
         if recorder:
             recorder.add(sample)
+        for output in outputs:
+            output.take(sample, host or THIS_MACHINE)
         yield sample
 
 
@@ -106,10 +116,11 @@ class _Names:
 
 
 class _Notices:
-    def __init__(self, recorder: Recorder | None) -> None:
+    def __init__(self, recorder: Recorder | None, outputs: Sequence[Output]) -> None:
         self._recorder = recorder
+        self._writers: list[Recorder | Output] = [*filter(None, [recorder]), *outputs]
         self._shown: list[tuple[float, Finding]] = []
-        self._problem: Finding | None = None
+        self._problems: dict[str, Finding] = {}
         self._clock_offset_s: float | None = None
         if recorder:
             recorder.has_started.wait(_RECORDER_WAIT_S)
@@ -123,15 +134,21 @@ class _Notices:
             news.append(Event(unix_time_s=sample.unix_time_s, finding=_jump(offset_s - before_s)))
         self._shown = [(at_s, each) for at_s, each in self._shown if now_s - at_s < _NEWS_S]
         self._shown += [(now_s, event.finding) for event in news]
-        problem = self._recorder.problem if self._recorder else None
-        if changed := bool(problem) != bool(self._problem) and (problem or self._problem):
-            news.append(Event(unix_time_s=sample.unix_time_s, finding=changed, is_over=not problem))
-        self._problem = problem
-        if not (news or self._shown or problem):
+        news += self._changed_problems(sample.unix_time_s)
+        if not (news or self._shown or self._problems):
             return sample
-        extra = [*(finding for _, finding in self._shown), *filter(None, [problem])]
+        extra = [*(finding for _, finding in self._shown), *self._problems.values()]
         findings = most_serious_first([*sample.findings, *extra])
         return sample.model_copy(update={"findings": findings, "events": (*news, *sample.events)})
+
+    def _changed_problems(self, unix_time_s: float) -> list[Event]:
+        before = self._problems
+        self._problems = now = {p.id: p for writer in self._writers if (p := writer.problem)}
+        return [
+            Event(unix_time_s=unix_time_s, finding=problem, is_over=name not in now)
+            for name, problem in (before | now).items()
+            if (name in before) != (name in now)
+        ]
 
 
 def _jump(jump_s: float) -> Finding:

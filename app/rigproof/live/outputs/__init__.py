@@ -1,0 +1,1 @@
+"""Where samples go besides the screen and the history: metrics and notifications."""
