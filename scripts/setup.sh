@@ -49,6 +49,26 @@ install_sshd() {
     install_system_packages openssh-server
 }
 
+# unpack_programs PACKAGE PROGRAM...: into .venv. Installing the package would start its service.
+unpack_programs() {
+    local package=$1 folder=$VENV/debian/$1 program
+    shift
+    command -v apt-get >/dev/null && [[ ! -x $VENV/bin/${!#} ]] || return 0
+    say "unpacking $* from the package $package into .venv"
+    rm -rf "$folder"
+    mkdir -p "$folder"
+    local as_root=()
+    ((EUID == 0)) || as_root=(sudo)
+    download() { (cd "$folder" && apt-get download -qq -o APT::Sandbox::User=root "$package" >&2); }
+    # A fresh machine has no list of packages, and an old one's names a version that is gone.
+    download || { "${as_root[@]}" apt-get update -qq >&2 || true; download; }
+    dpkg -x "$folder"/*.deb "$folder"
+    for program in "$@"; do
+        mv "$folder/usr/bin/$program" "$VENV/bin/"
+    done
+    rm -rf "$folder"
+}
+
 python_version() { "$PYTHON" -c 'import sys; print("%d.%d" % sys.version_info[:2])'; }
 
 # make_environment run|dev: brings .venv to the versions pinned in requirements/.
@@ -78,6 +98,11 @@ prepare_for_tests() {
     install_system_packages "${QT_PACKAGES[@]}" binutils gcc git iperf3 iproute2 libc6-dev \
         openssh-client pocl-opencl-icd procps xdotool xvfb
     make_environment dev
+    unpack_programs prometheus prometheus promtool
+    if ! command -v systemd-analyze >/dev/null; then
+        install_system_packages libsystemd-shared
+        unpack_programs systemd systemd-analyze
+    fi
     export PATH=$VENV/bin:$PATH
     # The tests start thousands of processes, and some machines are set never to keep bytecode.
     python -m compileall -q app
