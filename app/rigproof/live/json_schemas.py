@@ -5,7 +5,11 @@ from rigproof.core.json_schemas import FINDING
 from rigproof.live.sample import Event, GpuProcess, GpuXid, HostReading, JobCpu, Sample
 from rigproof.machine.model.json_schemas import DRIVER, GPU_DETAIL
 
-PROCESS = Schema(GpuProcess, "gpu pid name user memory_gib")
+PROCESS = Schema(
+    GpuProcess,
+    """gpu pid name user memory_gib command started_unix_s cpu_percent ram_gib load_percent
+    container slurm_job""",
+)
 XID = Schema(GpuXid, "gpu xid")
 JOB_CPU = Schema(JobCpu, "gpu cpu_percent pid")
 HOST_READING = Schema(

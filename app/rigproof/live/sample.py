@@ -1,16 +1,30 @@
 """What is known of a machine at one moment."""
 
-from pydantic import Field
+from functools import lru_cache
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
 
 from rigproof.core.findings import Finding
 from rigproof.core.model import Frozen
-from rigproof.core.words import Reported
+from rigproof.core.words import Reported, one_line
 from rigproof.hardware.gpu_detail import GpuDetail, Quantity
 from rigproof.machine.model.driver import Driver
 from rigproof.machine.model.pci import PciDevice
 from rigproof.machine.model.snapshot import MAX_GPUS
 
 UNREACHABLE = "host.unreachable"
+# Training commands run far past the length of other reported text.
+LONGEST_COMMAND = 2000
+
+
+@lru_cache(maxsize=256)
+def _as_command(text: str) -> str:
+    """Cached, since the same ones come every few seconds."""
+    return one_line(text[:LONGEST_COMMAND])
+
+
+CommandLine = Annotated[str, AfterValidator(_as_command)]
 
 
 class GpuProcess(Frozen):
@@ -22,7 +36,7 @@ class GpuProcess(Frozen):
     user: Reported | None = None
     memory_gib: float | None = None
     # It can hold secrets, so it leaves the machine's owner only when asked for.
-    command: Reported | None = None
+    command: CommandLine | None = None
     # With the pid, this tells it from a later process that has been given the same number.
     started_unix_s: float | None = None
     # 100% is one full core.
@@ -47,6 +61,8 @@ class JobCpu(Frozen):
 class GpuXid(Frozen):
     gpu: Reported
     xid: int
+    # Only the kernel's log names the process. NVML's event does not.
+    pid: int | None = None
 
 
 class GpuReport(Frozen):
@@ -96,3 +112,9 @@ class Sample(GpuReport):
 
     def job_cpu(self, gpu: GpuDetail) -> JobCpu | None:
         return next((each for each in self.job_cpus if each.gpu == gpu.key), None)
+
+
+def without_commands(sample: Sample) -> Sample:
+    """For whatever may be passed on, since a command line can hold keys."""
+    bare = tuple(each.model_copy(update={"command": None}) for each in sample.processes)
+    return sample.model_copy(update={"processes": bare})

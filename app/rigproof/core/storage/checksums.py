@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from rigproof.core.files import write_text
+from rigproof.core.storage.privacy import tighten
 
 
 def checksum(*values: object) -> int:
@@ -18,6 +19,7 @@ def checksum(*values: object) -> int:
 
 def write_spare(path: Path, content: object) -> None:
     write_text(path, json.dumps({"checksum": checksum(json.dumps(content)), "content": content}))
+    tighten(path)
 
 
 def read_spare(path: Path) -> Any:

@@ -7,7 +7,7 @@ from rigproof.core.findings import Finding
 from rigproof.core.storage.checksums import checksum
 
 # Two watchers see the same thing within this of each other.
-_SAME_EVENT_S = 15
+SAME_EVENT_S = 15
 
 
 def add_event(
@@ -21,5 +21,5 @@ def add_event(
     sql.execute(
         "INSERT INTO events SELECT ?1, ?2, ?3, ?4, ?5 WHERE NOT EXISTS (SELECT 1 FROM events "
         "WHERE machine = ?1 AND time BETWEEN ?2 - ?6 AND ?2 + ?6 AND what = ?3)",
-        [*row, checksum(*row), _SAME_EVENT_S],
+        [*row, checksum(*row), SAME_EVENT_S],
     )

@@ -16,6 +16,7 @@ from rigproof.core.storage.database import (
     explained_failures,
 )
 from rigproof.core.storage.migrations import Format
+from rigproof.core.storage.privacy import keep_private
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
@@ -69,6 +70,23 @@ def profiles(database: "Database") -> None:
     )
 
 
+@FORMAT.migration
+def jobs(database: "Database") -> None:
+    for statement in (
+        """CREATE TABLE jobs (machine TEXT NOT NULL, job INTEGER NOT NULL, time INTEGER NOT NULL,
+            facts TEXT NOT NULL, checksum INTEGER NOT NULL, UNIQUE (machine, job))""",
+        """CREATE TABLE job_minutes (machine TEXT NOT NULL, time INTEGER NOT NULL,
+            watched INTEGER NOT NULL, shares BLOB NOT NULL, checksum INTEGER NOT NULL,
+            UNIQUE (machine, time))""",
+        """CREATE TABLE xids (machine TEXT NOT NULL, time REAL NOT NULL, gpu INTEGER NOT NULL,
+            xid INTEGER NOT NULL, jobs TEXT NOT NULL, checksum INTEGER NOT NULL)""",
+        "CREATE INDEX xids_by_time ON xids (machine, time)",
+        """CREATE TABLE fetches (machine TEXT PRIMARY KEY, first INTEGER NOT NULL,
+            last INTEGER NOT NULL, checksum INTEGER NOT NULL)""",
+    ):
+        database.execute(statement)
+
+
 def next_run_number(sql: sqlite3.Connection) -> int:
     """Within a transaction. A number names one benchmark run or one profile, never both."""
     query = "SELECT max(id) FROM runs UNION ALL SELECT max(id) FROM profiles"
@@ -89,6 +107,7 @@ def open_history(path: Path) -> sqlite3.Connection:
     """Readers and several writers can share it, and a commit survives a power cut."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        keep_private(path, machines_path(path))
     except OSError as failure:
         raise DatabaseError(f"Cannot use {path}: {os_reason(failure)}.") from None
     with explained_failures(path):
@@ -105,6 +124,18 @@ def open_history(path: Path) -> sqlite3.Connection:
 def history_at(path: Path) -> Iterator[sqlite3.Connection]:
     """`history_repair.with_history` does the same, and mends any damage."""
     with closing(open_history(path)) as database, explained_failures(path):
+        yield database
+
+
+@contextmanager
+def history_to_read(path: Path) -> Iterator[sqlite3.Connection]:
+    """Of another user, in a folder that may not be written to. It is never migrated or mended."""
+    # With no -wal file, nobody has it open and all is in the file. SQLite would try to make one.
+    way = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
+    address = f"{path.absolute().as_uri()}?{way}"
+    with explained_failures(path), closing(sqlite3.connect(address, uri=True)) as database:
+        if not FORMAT.is_current(database):
+            raise DatabaseError(f"{path} is kept by an older Rigproof. Restart its service.")
         yield database
 
 

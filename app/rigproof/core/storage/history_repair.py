@@ -42,6 +42,10 @@ _TABLES = {
     "events": _Table((str, float, str, str)),
     "runs": _Table((int, str, float, str, str), summed_from=1),
     "profiles": _Table((int, str, float, str, str), is_older_than_checksums=False),
+    # `fetches` is left behind, so that what a copy has lost is fetched again.
+    "jobs": _Table((str, int, int, str), is_older_than_checksums=False),
+    "job_minutes": _Table((str, int, int, bytes), is_older_than_checksums=False),
+    "xids": _Table((str, float, int, int, str), is_older_than_checksums=False),
 }
 
 
@@ -95,7 +99,7 @@ def repair(path: Path, damaged_id: int, damage: DamagedDatabaseError) -> Finding
                 rows = (row for row in _sound_rows(path, table) if not is_spoilt(table, row))
                 counts[table] = sql.executemany(
                     f"INSERT OR IGNORE INTO {table} VALUES ({'?, ' * len(types)}?)",
-                    (row for row in rows if types != _READINGS.types or row[2] in layouts),
+                    (row for row in rows if _TABLES[table] is not _READINGS or row[2] in layouts),
                 ).rowcount
             watches = (row for row in _cut_off_watches(path) if not is_spoilt("watches", row))
             sql.executemany("INSERT OR IGNORE INTO watches VALUES (?, ?, ?, ?, ?, ?, ?)", watches)
@@ -109,6 +113,7 @@ def repair(path: Path, damaged_id: int, damage: DamagedDatabaseError) -> Finding
         counted(counts["seconds"] + counts["minutes"], "reading"),
         counted(counts["runs"], "benchmark run"),
         *([counted(counts["profiles"], "profile")] if counts["profiles"] else []),
+        *([counted(counts["jobs"], "job")] if counts["jobs"] else []),
         counted(counts["machines"], "saved machine"),
     ]
     notice = Finding(

@@ -28,6 +28,8 @@ from rigproof.live.history import interruptions
 from rigproof.live.history.columns import ColumnLayout, row_of
 from rigproof.live.history.store import Store
 from rigproof.live.history.trace import Trace
+from rigproof.live.jobs.ledger import Ledger, LedgerPage
+from rigproof.live.jobs.store import JobStore
 from rigproof.live.sample import Event, Sample
 
 # A power cut loses this much, and the time that the disk takes.
@@ -47,6 +49,8 @@ class Recorder:
         self._layout = ColumnLayout()
         self._rows: deque[tuple[ColumnLayout, float, list[float]]] = deque(maxlen=_MOST_WAITING)
         self._events: deque[Event] = deque(maxlen=_MOST_WAITING)
+        self._ledger = Ledger()
+        self._pages: deque[LedgerPage] = deque(maxlen=_MOST_WAITING)
         self._database: sqlite3.Connection | None = None
         self._file_id = self._watch = 0
         self._open_minute: float | None = None
@@ -60,12 +64,14 @@ class Recorder:
         self._layout = self._layout.taking_in(sample.gpus)
         self._rows.append((self._layout, sample.unix_time_s, row_of(sample)))
         self._events.extend(sample.events)
+        self._pages.extend(self._ledger.add(sample))
 
     def news(self) -> list[Event]:
         """What it has found in the file since it was last asked."""
         return [self._news.get() for _ in range(self._news.qsize())]
 
     def close(self) -> None:
+        self._pages.extend(self._ledger.turn_page())
         self._closing.set()
         self._thread.join(_CLOSING_WAIT_S)
         # Rebuilding a large history takes longer, and short watches would never finish it.
@@ -108,23 +114,26 @@ class Recorder:
     def _write(self, is_last: bool) -> None:
         if not (self._is_checked or is_last):
             self._check()
-        rows, events = self._rows.copy(), self._events.copy()
+        rows, events, pages = self._rows.copy(), self._events.copy(), self._pages.copy()
         with explained_failures(self._path), transaction(self._connected()) as sql:
-            store = Store(sql, self._machine)
+            store, jobs = Store(sql, self._machine), JobStore(sql, self._machine)
             for layout, alike in groupby(rows, lambda row: row[0]):
                 _, times_s, numbers = zip(*alike, strict=True)
                 store.add(Trace(layout, np.array(times_s), np.array(numbers, np.float32)))
             store.add_events(events)
+            for page in pages:
+                jobs.add(page)
             latest = rows[-1][1] // 60 * 60 if rows else self._open_minute
             touched = {self._open_minute, *(time_s // 60 * 60 for _, time_s, _ in rows)}
             for minute_s in filter(None, touched if is_last else touched - {latest}):
                 store.roll_up(minute_s)
+                jobs.prune()
             if rows:
                 interruptions.note_progress(sql, self._watch, rows[-1][1])
             if is_last:
                 interruptions.end_watch(sql, self._watch)
         self._open_minute = latest
-        for waiting, written in ((self._rows, rows), (self._events, events)):
+        for waiting, written in ((self._rows, rows), (self._events, events), (self._pages, pages)):
             for _ in written:
                 waiting.popleft()
 

@@ -3,6 +3,7 @@
 A row holds all of one moment's readings as 32-bit floats, which is what lets a month open at once.
 """
 
+import math
 import sqlite3
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -74,12 +75,15 @@ class Store:
         start_s = minute_s // 60 * 60
         if len(seconds := self.read("seconds", start_s, start_s + 59)):
             self.add(seconds.thinned(60))
+        self.prune(start_s)
+
+    def prune(self, now_s: float) -> None:
         for table, kept_s in KEPT_S.items():
             # A clock that jumps years ahead must not empty it, so age is by rows as well.
             self._sql.execute(
                 f"DELETE FROM {table} WHERE machine = ? AND time < ? "
                 f"AND rowid <= (SELECT max(rowid) FROM {table}) - ?",
-                [self._machine, start_s - kept_s, kept_s // _STEP_S[table]],
+                [self._machine, now_s - kept_s, kept_s // _STEP_S[table]],
             )
         self._sql.execute(
             "DELETE FROM events WHERE machine = ?1 "
@@ -112,16 +116,43 @@ class Store:
         has_all = second_s is not None and (minute_s is None or minute_s >= second_s - 60)
         return "seconds" if has_all and end_s - second_s <= longest_s else "minutes"
 
+    def minutes_recorded(self, start_s: float, end_s: float) -> set[int]:
+        """Their numbers since 1970. The latest has only seconds so far."""
+        query = "SELECT DISTINCT time / 60 FROM {} WHERE machine = ? AND time BETWEEN ? AND ?"
+        spans = {"minutes": start_s, "seconds": max(start_s, end_s - 120)}
+        found = (
+            self._sql.execute(query.format(t), [self._machine, spans[t], end_s]) for t in spans
+        )
+        return {minute for rows in found for [minute] in rows}
+
+    def chart(self, start_s: float, end_s: float, points: int) -> tuple[Trace, float]:
+        """About that many rows, from whichever table suits the span, and the step between them."""
+        table = self.best_table(start_s, end_s, _LONGEST_IN_SECONDS_S)
+        finest_s = _STEP_S[table]
+        step_s = max((end_s - start_s) // points // finest_s, 1) * finest_s
+        return self.read(table, start_s, end_s, step_s if step_s > finest_s else 0), step_s
+
+    def in_full(self, start_s: float, end_s: float) -> tuple[Trace, float]:
+        """At the finest step that is still kept for all of the span, and that step."""
+        check_pages(self._sql)
+        table = self.best_table(start_s, end_s, DAY_S + 3600)
+        return self.read(table, start_s, end_s), _STEP_S[table]
+
     def add_events(self, events: Iterable[Event]) -> None:
         for each in events:
             add_event(
                 self._sql, self._machine, each.unix_time_s, each.finding, is_over=each.is_over
             )
 
-    def events(self) -> list[Event]:
+    def events(
+        self, start_s: float = 0, end_s: float = math.inf, most: int = _MOST_EVENTS
+    ) -> list[Event]:
         """The latest, oldest first, but for any that only a newer release can read."""
-        query = "SELECT * FROM events WHERE machine = ? ORDER BY time DESC LIMIT ?"
-        rows = self._sql.execute(query, [self._machine, _MOST_EVENTS]).fetchall()
+        rows = self._sql.execute(
+            "SELECT * FROM events WHERE machine = ? AND time BETWEEN ? AND ? "
+            "ORDER BY time DESC LIMIT ?",
+            [self._machine, start_s, end_s, most],
+        ).fetchall()
         if any(_is_spoilt_event("events", row) for row in intact_rows("events", rows)):
             raise SpoiltRowsError("The history's events are damaged.", _is_spoilt_event)
         return list(filter(None, map(_event_of, reversed(rows))))
@@ -168,25 +199,11 @@ def _is_spoilt_event(table: str, row: Row) -> bool:
 
 
 def chart_trace(path: Path, machine: str, start_s: float, end_s: float, points: int) -> Trace:
-    """About that many rows, from whichever table suits the span."""
-
-    def read(database: sqlite3.Connection) -> Trace:
-        store = Store(database, machine)
-        table = store.best_table(start_s, end_s, _LONGEST_IN_SECONDS_S)
-        step_s = (end_s - start_s) // points // _STEP_S[table] * _STEP_S[table]
-        return store.read(table, start_s, end_s, step_s if step_s > _STEP_S[table] else 0)
-
-    return with_history(path, read)
+    """Of one file. `MachineHistory` reads all that a machine has."""
+    return with_history(path, lambda sql: Store(sql, machine).chart(start_s, end_s, points))[0]
 
 
 def full_trace(
     path: Path, machine: str, start_s: float, end_s: float, tell: Tell | None = None
 ) -> Trace:
-    """At the finest step that is still kept for all of the span."""
-
-    def read(database: sqlite3.Connection) -> Trace:
-        check_pages(database)
-        store = Store(database, machine)
-        return store.read(store.best_table(start_s, end_s, DAY_S + 3600), start_s, end_s)
-
-    return with_history(path, read, tell)
+    return with_history(path, lambda sql: Store(sql, machine).in_full(start_s, end_s), tell)[0]

@@ -90,6 +90,10 @@ class Trace:
         is_highest = [reading in _JUDGED_BY_HIGHEST for _, reading in self.layout.columns]
         return np.where(is_highest, self.high, self.mean)
 
+    def without_repeats(self) -> Self:
+        """The first of the rows that have one time."""
+        return self._taking(np.flatnonzero(np.diff(self.times_s, prepend=-np.inf)))
+
     def _taking(self, rows: slice | NDArray[np.intp]) -> Self:
         low, high = (None if each is None else each[rows] for each in (self.low, self.high))
         return replace(self, times_s=self.times_s[rows], mean=self.mean[rows], low=low, high=high)
@@ -119,4 +123,4 @@ def joined(traces: Sequence[Trace]) -> Trace:
                 block[top : top + len(trace), targets] = source[:, kept]
         top += len(trace)
     whole = Trace(layout, times_s, *blocks)
-    return whole._taking(times_s.argsort()) if np.any(np.diff(times_s) < 0) else whole
+    return whole._taking(times_s.argsort(kind="stable")) if np.any(np.diff(times_s) < 0) else whole

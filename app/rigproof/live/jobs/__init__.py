@@ -1,0 +1,1 @@
+"""The processes that use the GPUs: what they are, what they have used, and ending one."""

@@ -1,0 +1,77 @@
+"""Adding up the minutes of every job, a batch at a time, so that a month is never all in RAM."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import islice
+
+import numpy as np
+
+from rigproof.live.jobs.minutes import JobMinute, known_sums, starts_of
+
+_MINUTES_AT_ONCE = 500
+
+
+@dataclass
+class JobTotal:
+    first_s: float
+    last_s: float = 0
+    gpus: set[int] = field(default_factory=set)
+    gpu_s: float = 0
+    joules: float | None = None
+    # On all of its GPUs together.
+    peak_gib: float | None = None
+    last_gib: float | None = None
+    idle_s: float = 0
+    # Since it last worked.
+    idle_run_s: float = 0
+
+
+def job_totals(minutes: Iterable[JobMinute]) -> dict[int, JobTotal]:
+    """Takes them oldest first, and each only once."""
+    totals: dict[int, JobTotal] = {}
+    remaining = (minute for minute in minutes if len(minute.shares))
+    while batch := list(islice(remaining, _MINUTES_AT_ONCE)):
+        _add(batch, totals)
+    return totals
+
+
+def _add(batch: list[JobMinute], totals: dict[int, JobTotal]) -> None:
+    # Joining arrays of records one by one takes NumPy far longer.
+    shares = np.frombuffer(b"".join(each.shares.tobytes() for each in batch), batch[0].shares.dtype)
+    times_s = np.repeat([each.time_s for each in batch], [len(each.shares) for each in batch])
+    order = np.argsort(shares["job"], kind="stable")
+    shares, times_s = shares[order], times_s[order]
+    # From here on a row is one job's minute, on all of its GPUs.
+    rows = starts_of(shares["job"], times_s)
+    jobs, minutes_s = shares["job"][rows], times_s[rows]
+    held_gib = known_sums(shares["peak_gib"], rows)
+    first_s = minutes_s + np.minimum.reduceat(shares["first"], rows)
+    last_s = minutes_s + np.maximum.reduceat(shares["last"], rows) + 1
+    active = np.maximum.reduceat(shares["active"], rows)
+    # A job is idle only while it is on all of its GPUs.
+    idle_s = np.where(
+        active > 0,
+        np.minimum.reduceat(shares["idle_s"], rows),
+        np.maximum.reduceat(shares["idle_s"], rows),
+    ).astype(np.float64)
+    starts = starts_of(jobs)
+    gpu_s, joules = (known_sums(shares[name], rows[starts]) for name in ("gpu_s", "joules"))
+    gpus = np.split(shares["gpu"], rows[starts][1:])
+    for n, (start, stop) in enumerate(zip(starts, [*starts[1:], len(jobs)], strict=True)):
+        total = totals.setdefault(jobs.item(start), JobTotal(float(first_s[start])))
+        total.last_s = float(last_s[stop - 1])
+        total.gpus.update(np.flatnonzero(np.bincount(gpus[n])).tolist())
+        total.gpu_s += gpu_s.item(n)
+        if not math.isnan(joules.item(n)):
+            total.joules = (total.joules or 0) + joules.item(n)
+        if not math.isnan(peak_gib := float(np.fmax.reduce(held_gib[start:stop]))):
+            total.peak_gib = max(total.peak_gib or 0, peak_gib)
+        total.last_gib = None if math.isnan(held_gib[stop - 1]) else held_gib.item(stop - 1)
+        total.idle_s += float(idle_s[start:stop].sum())
+        if len(worked := np.flatnonzero(active[start:stop])):
+            at = start + worked[-1]
+            rest_s = min(idle_s[at], last_s[at] - minutes_s[at] - active[at])
+            total.idle_run_s = float(rest_s + idle_s[at + 1 : stop].sum())
+        else:
+            total.idle_run_s += float(idle_s[start:stop].sum())
