@@ -28,13 +28,15 @@ ROOT_CAUSES = (
     RootCause(
         "lost",
         "errors.gpu-lost bench.gpu-lost",
-        "errors.xid bench.xid errors.needs-reset link.uncorrected link.errors link.narrow",
+        "errors.gpu-missing errors.xid bench.xid errors.needs-reset link.uncorrected link.errors "
+        "link.lost-lanes link.narrow",
     ),
+    RootCause("missing", "errors.gpu-missing", "driver.no-gpus driver.not-loaded driver.failed"),
     RootCause("versions", "driver.version-mismatch", "driver.no-gsp-firmware"),
     RootCause("address-space", "topology.no-address", "driver.init-failed driver.none-bound"),
     RootCause(
         "link",
-        "link.narrow link.slow link.errors link.uncorrected bench.link-errors",
+        "link.lost-lanes link.narrow link.slow link.errors link.uncorrected bench.link-errors",
         f"link.few-lanes plan.link {_SLOW_COPIES} bench.regression",
     ),
     RootCause(

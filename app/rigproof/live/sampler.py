@@ -11,6 +11,7 @@ from rigproof.core.findings import Finding, Severity, most_serious_first
 from rigproof.core.processes.ssh import THIS_MACHINE
 from rigproof.hardware.gpu_detail import GpuDetail
 from rigproof.live.alerts.alerter import Alerter
+from rigproof.live.alerts.card_changes import CardChanges
 from rigproof.live.history.recorder import Recorder
 from rigproof.live.outputs.output import Output
 from rigproof.live.power_budget import PowerBudget
@@ -49,8 +50,10 @@ def watch(
     """
     stop = stop or threading.Event()
     request = FeedRequest(interval_s=interval_s, root=root)
+    cards = CardChanges(host or THIS_MACHINE, may_write=recorder is not None)
     with closing(_feed(host, request, timeouts or Timeouts())) as feed:
-        yield from judged(_readings(feed, stop), recorder, power_budget, outputs=outputs, host=host)
+        readings = _readings(feed, stop)
+        yield from judged(readings, recorder, power_budget, outputs=outputs, host=host, cards=cards)
 
 
 def _feed(host: str, request: FeedRequest, timeouts: Timeouts) -> "GpuFeed | RemoteFeed":
@@ -85,9 +88,10 @@ def judged(
     *,
     outputs: Sequence[Output] = (),
     host: str = THIS_MACHINE,
+    cards: CardChanges | None = None,
 ) -> Generator[Sample, None, None]:
     """With their alerts, and whatever has happened to the clock, the history or an output."""
-    alerter, notices = Alerter(), _Notices(recorder, outputs)
+    alerter, notices = Alerter(cards), _Notices(recorder, outputs, cards)
     for reading in readings:
         now_s = steady_clock(reading)
         sample = notices.added_to(alerter.judged(reading, now_s, power_budget()), now_s)
@@ -116,8 +120,10 @@ class _Names:
 
 
 class _Notices:
-    def __init__(self, recorder: Recorder | None, outputs: Sequence[Output]) -> None:
-        self._recorder = recorder
+    def __init__(
+        self, recorder: Recorder | None, outputs: Sequence[Output], cards: CardChanges | None
+    ) -> None:
+        self._recorder, self._cards = recorder, cards
         self._writers: list[Recorder | Output] = [*filter(None, [recorder]), *outputs]
         self._shown: list[tuple[float, Finding]] = []
         self._problems: dict[str, Finding] = {}
@@ -128,6 +134,8 @@ class _Notices:
     def added_to(self, sample: Sample, now_s: float) -> Sample:
         is_ready = sample.driver.state is not DriverState.STARTING
         news = self._recorder.news() if self._recorder and is_ready else []
+        if self._cards and is_ready:
+            news += [Event(unix_time_s=sample.unix_time_s, finding=f) for f in self._cards.news()]
         offset_s, before_s = sample.unix_time_s - now_s, self._clock_offset_s
         self._clock_offset_s = offset_s
         if before_s is not None and abs(offset_s - before_s) > _JUMP_S:

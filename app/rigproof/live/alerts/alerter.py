@@ -8,6 +8,8 @@ from rigproof.hardware.causes import with_causes
 from rigproof.hardware.gpu import Gap
 from rigproof.live.alerts import ALERTS
 from rigproof.live.alerts.alert_context import AlertContext
+from rigproof.live.alerts.card_changes import CardChanges
+from rigproof.live.card_findings import GPU_MISSING, LOST_LANES
 from rigproof.live.power_budget import PowerBudget
 from rigproof.live.sample import UNREACHABLE, Event, Sample
 from rigproof.machine.model.driver import DriverState, driver_finding
@@ -39,7 +41,7 @@ class Episode:
         self.finding, self.worded_at = finding, moment
         self.is_raised = False
         self.is_of_source = finding.area == "driver" or finding.id == UNREACHABLE
-        is_fact = self.is_of_source or finding.id == "errors.gpu-lost"
+        is_fact = self.is_of_source or finding.id in ("errors.gpu-lost", GPU_MISSING, LOST_LANES)
         self.clear_after_s = 0 if is_fact else CLEAR_AFTER_S
         self._is_an_error = finding.area == "errors"
         self._held_s = 0.0
@@ -129,7 +131,8 @@ class Episodes:
 
 
 class Alerter:
-    def __init__(self) -> None:
+    def __init__(self, card_changes: CardChanges | None = None) -> None:
+        self._card_changes = card_changes
         self._context = AlertContext()
         self._episodes = Episodes()
         self._energy_kwh: float | None = None
@@ -144,6 +147,10 @@ class Alerter:
         context.power_budget = power_budget
         context.advance(sample, now_s)
         found = [*_source_findings(sample), *ALERTS.judge(context).findings]
+        is_undecided = False
+        if changes := self._card_changes:
+            changes.advance(sample, context.cards, now_s)
+            found, is_undecided = [*found, *changes.findings], changes.is_undecided
         is_blind = any(Gap.STALE in gpu.gaps.values() for gpu in sample.gpus)
         events = self._episodes.update(found, now_s, sample.unix_time_s, is_blind=is_blind)
         if any(gpu.power_w is not None for gpu in sample.gpus):
@@ -155,7 +162,7 @@ class Alerter:
         return sample.model_copy(
             update={
                 "findings": self._episodes.findings,
-                "is_settling": self._episodes.is_settling(self._first_s),
+                "is_settling": is_undecided or self._episodes.is_settling(self._first_s),
                 "events": tuple(events),
                 "energy_kwh": self._energy_kwh,
             }

@@ -58,14 +58,6 @@ class CardFile:
         name = hashlib.sha256(self._machine.encode(errors="replace")).hexdigest()[:16]
         self.path: Path = data_dir() / "cards" / f"{name}.json"
 
-    def version(self) -> tuple[int, int] | None:
-        """It changes when any process writes or removes the file."""
-        try:
-            status = self.path.stat()
-        except OSError:
-            return None
-        return status.st_ino, status.st_mtime_ns
-
     def read(self) -> list[RememberedCard]:
         try:
             with self.path.open("rb") as file:

@@ -15,7 +15,7 @@ LONGEST_BODY = 1800
 _MOST_TITLES = 8
 # Apprise escapes text for HTML and Markdown, but it passes on mentions, and even looks for them.
 _MENTION = re.compile(r"(?<![\w.-])@|@(?=everyone|here|channel|all\b|room)", re.IGNORECASE)
-_BRACKETS = str.maketrans("<>[]", "‹›()")
+_BRACKETS = str.maketrans("<>[]", "\u2039\u203a()")
 
 
 def notification_of(digest: Digest, machine: str) -> Notification:

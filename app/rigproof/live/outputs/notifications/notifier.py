@@ -37,22 +37,18 @@ class Notifier:
     """Several watches may share one, each from its own thread."""
 
     def __init__(self, urls: Sequence[str]) -> None:
-        for url in urls:
-            keep_secret(url)
-        self._receivers = [Receiver(url, number) for number, url in enumerate(urls, 1)]
+        self._receivers: list[Receiver] = []
         self._this_machine = socket.gethostname()
+        self._use(urls)
 
     @property
     def problem(self) -> Finding | None:
         outcomes = (DeliveryOutcome(receiver=r.label, failure=r.failure) for r in self._receivers)
         if not (failures := [str(each) for each in outcomes if not each.is_delivered]):
             return None
-        return Finding(
-            id=NOT_DELIVERED,
-            severity=Severity.WARNING,
-            title="Notifications are not being delivered",
-            message=f"{' '.join(failures)} Rigproof keeps its alerts, and will keep trying.",
-            fix="Check the URL, and that this machine can reach the service.",
+        return not_delivered(
+            f"{' '.join(failures)} Rigproof keeps the alerts, and will keep trying.",
+            "Check the URL, and that this machine can reach the service.",
         )
 
     def take(self, sample: Sample, host: str = THIS_MACHINE) -> None:
@@ -85,6 +81,24 @@ class Notifier:
         deadline_s = time.monotonic() + LAST_TRY_S
         for receiver in self._receivers:
             receiver.end(deadline_s)
+
+    def _use(self, urls: Sequence[str]) -> None:
+        """A receiver that stays keeps what it has yet to be told."""
+        before, receivers = {each.url: each for each in self._receivers}, []
+        for number, url in enumerate(urls, 1):
+            keep_secret(url)
+            receivers.append(before.pop(url, None) or Receiver(url, number))
+            receivers[-1].number = number
+        self._receivers = receivers
+        for receiver in before.values():
+            receiver.abandon()
+
+
+def not_delivered(message: str, fix: str) -> Finding:
+    title = "Notifications are not being delivered"
+    return Finding(
+        id=NOT_DELIVERED, severity=Severity.WARNING, title=title, message=message, fix=fix
+    )
 
 
 def _without_commands(event: Event, sample: Sample) -> Event:

@@ -137,9 +137,9 @@ class Outbox:
             # The oldest that is over, and of which the receiver never heard, is the least loss.
             least = min(self._waiting.values(), key=lambda c: (not c.ended_unix_s, not c.is_untold))
             self._dropped += self._waiting.pop(key_of(least.finding)).held_back + 1
-        self._last_news_s = now_s
-        if self._first_news_s is None:
+        if self._first_news_s is None or now_s - self._last_news_s > LONGEST_GATHERING_S:
             self._first_news_s = now_s
+        self._last_news_s = now_s
 
     def _free_s(self, key: AlertKey) -> float:
         times = self._told_at_s.get(key, deque())

@@ -20,16 +20,19 @@ _log = logging.getLogger(__name__)
 
 class Receiver:
     def __init__(self, url: str, number: int) -> None:
-        self.url = url
-        self.label = f"Receiver {number} ({scheme_of(url) or 'not a URL'})"
+        self.url, self.number = url, number
         # Why the last message did not arrive, until one does.
         self.failure: str | None = None
         self._outboxes: defaultdict[str, Outbox] = defaultdict(Outbox)
         self._retry_at_s = self._retry_after_s = 0.0
         self._changed = threading.Condition()
         self._is_closing, self._cancel = False, threading.Event()
-        self._thread = threading.Thread(target=self._run, name=self.label, daemon=True)
+        self._thread = threading.Thread(target=self._run, name="receiver", daemon=True)
         self._thread.start()
+
+    @property
+    def label(self) -> str:
+        return f"Receiver {self.number} ({scheme_of(self.url) or 'not a URL'})"
 
     def add(
         self, machine: str, events: Sequence[Event], findings: Sequence[Finding], unix_time_s: float
@@ -45,6 +48,11 @@ class Receiver:
         with self._changed:
             self._is_closing = True
             self._changed.notify()
+
+    def abandon(self) -> None:
+        """Nothing more is sent."""
+        self._cancel.set()
+        self.begin_last_try()
 
     def end(self, deadline_s: float) -> None:
         self._thread.join(max(deadline_s - time.monotonic(), 0))

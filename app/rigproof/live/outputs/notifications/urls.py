@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from pathlib import Path
 
 from rigproof.core.debug_log import keep_secret
@@ -40,8 +40,7 @@ def notification_urls(given: Sequence[str]) -> list[str]:
 
 def refuse_bad_urls(places: dict[str, str]) -> None:
     """Takes each URL with what to call it."""
-    if len(places) > MOST_URLS:
-        raise InputError(f"There are more notification URLs than the limit of {MOST_URLS}.")
+    _refuse_too_many(places)
     for url, place in places.items():
         keep_secret(url)
         if not scheme_of(url) or not url.isprintable():
@@ -66,12 +65,12 @@ def saved_urls() -> list[str]:
     """Those of the settings page, unchecked, so that a bad one can be seen and removed."""
     path = saved_urls_path()
     urls = dict.fromkeys(url for _, url in _lines(path)) if path.exists() else {}
-    if len(urls) > MOST_URLS:
-        raise InputError(f"{path} has more notification URLs than the limit of {MOST_URLS}.")
+    _refuse_too_many(urls)
     return list(urls)
 
 
 def save_urls(urls: Sequence[str]) -> None:
+    _refuse_too_many(urls)
     path = saved_urls_path()
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -88,6 +87,11 @@ def save_urls(urls: Sequence[str]) -> None:
             draft.unlink(missing_ok=True)
     except OSError as failure:
         raise RigproofError(f"Cannot write {path}: {os_reason(failure)}.") from None
+
+
+def _refuse_too_many(urls: Sized) -> None:
+    if len(urls) > MOST_URLS:
+        raise InputError(f"There are more notification URLs than the limit of {MOST_URLS}.")
 
 
 def _path(given: str, place: str) -> Path:

@@ -1,0 +1,181 @@
+"""The settings page for notifications, and the notifier that follows what is saved on it."""
+
+import threading
+from collections.abc import Sequence
+from contextlib import closing
+from functools import partial
+
+from PySide6.QtWidgets import QDialog, QFrame, QLineEdit, QWidget
+
+from rigproof.core.errors import RigproofError
+from rigproof.core.findings import Severity
+from rigproof.gui.background import BackgroundJob
+from rigproof.gui.widgets.basics import (
+    STRETCH,
+    Label,
+    button,
+    clear,
+    column,
+    frame,
+    resize_within_screen,
+    row,
+    scrolling,
+)
+from rigproof.gui.widgets.severity_icon import SeverityIcon
+from rigproof.gui.widgets.table import table_panel
+from rigproof.live.outputs.notifications import DeliveryOutcome, Notifier
+from rigproof.live.outputs.notifications.saved import SavedNotifier
+from rigproof.live.outputs.notifications.urls import (
+    refuse_bad_urls,
+    save_urls,
+    saved_urls,
+    saved_urls_path,
+    scheme_of,
+)
+from rigproof.report.document import Table
+
+_EXAMPLES = Table(
+    title="Examples",
+    header=("Service", "URL"),
+    rows=(
+        ("ntfy", "ntfys://ntfy.sh/A-TOPIC-THAT-NOBODY-CAN-GUESS"),
+        ("Slack", "https://hooks.slack.com/services/T0000/B0000/TOKEN"),
+        ("Mail", "mailtos://USER:PASSWORD@example.com?smtp=smtp.example.com&to=you@example.com"),
+        ("Webhook", "jsons://example.com/PATH"),
+    ),
+)
+
+
+def saved_notifier() -> SavedNotifier:
+    """An output for `watch`. It follows this page's changes, and its maker closes it."""
+    return SavedNotifier()
+
+
+class NotificationSettings(QDialog):
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Notifications")
+        resize_within_screen(self, 760, 560)
+        self.urls: list[str] = []
+        self.outcomes: dict[str, DeliveryOutcome] = {}
+        self._saving, self._testing = BackgroundJob(self), BackgroundJob(self)
+        self.finished.connect(self._testing.cancel_and_forget)
+        self.finished.connect(self.deleteLater)
+
+        self.url = QLineEdit(placeholderText="Paste an Apprise URL")
+        self.url.setEchoMode(QLineEdit.EchoMode.Password)
+        self.url.setAccessibleName("Notification URL")
+        self.url.returnPressed.connect(self.add)
+        self._reveal = button("Show", self._toggle_mask)
+        self.add_button = button("Add", self.add, "primary")
+        self.test_button = button("Send a test", self.send_test)
+        self.problem = Label(role="error", wrap=True)
+        self.problem.hide()
+        self._rows = column(spacing=6)
+        purpose = (
+            "Alerts are sent to each receiver when they begin and end, while Rigproof watches."
+        )
+        unattended = (
+            "The URLs are kept in a file that only you can read. To use them without the window:\n"
+            f"rigproof watch --notify {saved_urls_path()}"
+        )
+        self.setLayout(
+            column(
+                Label(purpose, wrap=True),
+                row(self.url, self._reveal, self.add_button),
+                self.problem,
+                scrolling(column(self._rows, STRETCH)),
+                table_panel(_EXAMPLES),
+                Label(unattended, "muted", wrap=True),
+                row(self.test_button, STRETCH, button("Close", self.accept)),
+                spacing=10,
+                margin=16,
+            )
+        )
+        self._saving.start(lambda _: saved_urls(), self._take, self._fail)
+        self._show()
+
+    def add(self) -> None:
+        if self._saving.is_running or not (url := self.url.text().strip()):
+            return
+
+        def added(_: threading.Event) -> list[str]:
+            refuse_bad_urls({url: "That"})
+            return _saved(list(dict.fromkeys([*saved_urls(), url])))
+
+        self._saving.start(added, self._take_added, self._fail)
+        self._show()
+
+    def remove(self, url: str) -> None:
+        self._saving.start(
+            lambda _: _saved([each for each in saved_urls() if each != url]), self._take, self._fail
+        )
+        self._show()
+
+    def send_test(self) -> None:
+        urls = self.urls
+
+        def tested(cancel: threading.Event) -> list[DeliveryOutcome]:
+            with closing(Notifier(urls)) as notifier:
+                return notifier.send_test(cancel)
+
+        self.outcomes = {}
+        self._testing.start(tested, partial(self._take_outcomes, urls), self._fail)
+        self._show()
+
+    def _toggle_mask(self) -> None:
+        modes = QLineEdit.EchoMode
+        was_masked = self.url.echoMode() is modes.Password
+        self.url.setEchoMode(modes.Normal if was_masked else modes.Password)
+        self._reveal.setText("Hide" if was_masked else "Show")
+
+    def _take_added(self, urls: list[str]) -> None:
+        self.url.clear()
+        self._take(urls)
+
+    def _take(self, urls: list[str]) -> None:
+        self.urls = urls
+        self.problem.hide()
+        self._show()
+
+    def _take_outcomes(self, urls: Sequence[str], outcomes: Sequence[DeliveryOutcome]) -> None:
+        self.outcomes = dict(zip(urls, outcomes, strict=True))
+        self._show()
+
+    def _fail(self, failure: RigproofError) -> None:
+        self.problem.show_if_any(str(failure))
+        self._show()
+
+    def _show(self) -> None:
+        self.add_button.setEnabled(not self._saving.is_running)
+        self.test_button.setEnabled(bool(self.urls) and not self._testing.is_running)
+        clear(self._rows)
+        for number, url in enumerate(self.urls, 1):
+            self._rows.addWidget(self._row(number, url))
+        if not self.urls:
+            self._rows.addWidget(
+                Label("No receiver yet, so no alert leaves this machine.", "muted")
+            )
+
+    def _row(self, number: int, url: str) -> QFrame:
+        outcome = self.outcomes.get(url)
+        icon = SeverityIcon(Severity.ERROR if outcome and outcome.failure else None)
+        if outcome:
+            state = f"It {outcome.failure}." if outcome.failure else "The test was delivered."
+        else:
+            state = "Sending…" if self._testing.is_running else "Not tested"
+            icon.set_severity(Severity.UNKNOWN)
+        name = Label(f"Receiver {number}:  {scheme_of(url)}://••••••••", "strong")
+        name.setMinimumWidth(230)
+        remove = button("Remove", partial(self.remove, url))
+        remove.setAccessibleName(f"Remove receiver {number}")
+        remove.setEnabled(not self._saving.is_running)
+        told = Label(state, "" if outcome else "muted", wrap=True)
+        line = row(name, icon, told, remove, margin=8)
+        line.setStretchFactor(told, 1)
+        return frame(line)
+
+
+def _saved(urls: list[str]) -> list[str]:
+    save_urls(urls)
+    return urls

@@ -1,0 +1,191 @@
+"""Cards that are missing, or have lost lanes, since the machine was last watched."""
+
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rigproof.core.findings import Finding
+from rigproof.hardware.activity import is_busy
+from rigproof.hardware.gpu import Gap
+from rigproof.live import card_findings
+from rigproof.live.alerts.card_matching import CardMatch, matched, successor, would_be_listed
+from rigproof.live.file_version import file_version
+from rigproof.live.sample import Sample
+from rigproof.live.sources.remembered_cards import CardFile, DamagedCardListError, RememberedCard
+from rigproof.machine.analysis.cards import Card
+from rigproof.machine.model.driver import DriverState
+from rigproof.machine.model.pci import AMD_GRAPHICS, NVIDIA, PciDevice
+
+# At boot the driver takes its cards one by one, for a few seconds each.
+STARTING_S = 30
+_RETRY_WRITE_S = 60
+_SILENT = (
+    DriverState.STARTING,
+    DriverState.NOT_ASKED,
+    DriverState.NOT_ANSWERING,
+    DriverState.CRASHED,
+)
+# A batch job is shown only the cards that it was given.
+_IN_A_BATCH_JOB = ("SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID")
+_LANE_COUNTS = range(1, 33)
+
+
+@dataclass
+class _LanesSeen:
+    """Of one card, in this run."""
+
+    most: int = 0
+    fewest_idle: int = _LANE_COUNTS.stop
+    has_grown: bool = False
+    was_busy: bool = False
+
+    def add(self, card: Card) -> None:
+        is_exempt = not card.is_in_a_slot or card.is_external
+        if is_exempt or not card.gpu.pcie_lanes or not card.lanes or card.lanes not in _LANE_COUNTS:
+            return
+        self.most = max(self.most, card.lanes)
+        self.has_grown |= card.lanes > self.fewest_idle
+        if is_busy(card.gpu):
+            self.was_busy = True
+        else:
+            self.fewest_idle = min(self.fewest_idle, card.lanes)
+
+
+class CardChanges:
+    def __init__(self, host: str, *, may_write: bool) -> None:
+        self._host, self._may_write, self._file = host, may_write, CardFile(host)
+        self._sees_all = bool(host) or not any(map(os.environ.get, _IN_A_BATCH_JOB))
+        self._remembered: list[RememberedCard] = []
+        self._stored: list[RememberedCard] = []
+        self._version: object = "unread"
+        self._lanes: defaultdict[str, _LanesSeen] = defaultdict(_LanesSeen)
+        self._bus: dict[str | None, PciDevice] = {}
+        self._first_s: float | None = None
+        self._situation: object = None
+        self._write_at_s = float("-inf")
+        self._has_new_card = False
+        self._news: list[Finding] = []
+        # What stands. While there are no readings, it is what stood before.
+        self.findings: list[Finding] = []
+        self.is_undecided = False
+
+    def news(self) -> list[Finding]:
+        """The harmless changes since it was last asked. Each is told once."""
+        news, self._news = self._news, []
+        return news
+
+    def advance(self, sample: Sample, cards: Sequence[Card], now_s: float) -> None:
+        self._bus |= {device.bus_id: device for device in sample.bus}
+        if not self._sees_all:
+            return
+        if (version := file_version(self._file.path)) != self._version:
+            self._version = version
+            self._load()
+        is_stale = any(Gap.STALE in gpu.gaps.values() for gpu in sample.gpus)
+        if sample.outage or is_stale or sample.driver.state in _SILENT:
+            self.is_undecided |= self._first_s is None and bool(self._remembered and sample.gpus)
+            return
+        self._first_s = now_s if self._first_s is None else self._first_s
+        situation = (sample.driver, [_situation(card) for card in cards])
+        if situation != self._situation or self.is_undecided:
+            self._situation = situation
+            self._judge(sample, cards, is_starting=now_s - self._first_s < STARTING_S)
+        if self._may_write and self._remembered != self._stored and now_s >= self._write_at_s:
+            if self._file.write(self._remembered):
+                self._stored, self._version = self._remembered, file_version(self._file.path)
+            else:
+                self._write_at_s = now_s + _RETRY_WRITE_S
+
+    def _load(self) -> None:
+        try:
+            self._stored = self._file.read()
+        except DamagedCardListError as damage:
+            self._stored = []
+            self._news.append(card_findings.forgotten(str(damage)))
+        self._remembered, self._situation = self._stored, None
+        if not self._stored:
+            self.findings, self._has_new_card = [], False
+            self._lanes.clear()
+
+    def _judge(self, sample: Sample, cards: Sequence[Card], *, is_starting: bool) -> None:
+        match = matched(self._remembered, cards)
+        self.findings, self.is_undecided = [], False
+        new = [card for card in match.new if not card.gpu.is_lost]
+        absent = self._absent(match, sample, cards, is_starting)
+        # Those that have taken another's place are no longer in the match.
+        self._has_new_card |= bool(self._remembered) and any(card in match.new for card in new)
+        here = [
+            *(self._updated(old, card) for old, card in match.same),
+            *(self._updated(RememberedCard(index=card.gpu.index), card) for card in new),
+        ]
+        self._remembered = sorted([*here, *absent], key=lambda card: card.key)
+
+    def _absent(
+        self, match: CardMatch, sample: Sample, cards: Sequence[Card], is_starting: bool
+    ) -> list[RememberedCard]:
+        """Gives those that are still expected."""
+        expected, missing, unstarted = [], [], []
+        for old in list(match.absent):
+            device = self._device_of(old, cards)
+            if not would_be_listed(old, sample, is_remote=bool(self._host)):
+                expected.append(old)
+            elif old.is_removable:
+                self._news.append(card_findings.unplugged(old))
+            elif device and device.driver == "vfio-pci":
+                self._news.append(card_findings.passed_through(old))
+            elif device and is_starting:
+                self.is_undecided = True
+                expected.append(old)
+            elif card := None if device else successor(old, match):
+                match.new.remove(card)
+                match.absent.remove(old)
+                self._news.append(card_findings.replaced(old, card))
+            else:
+                missing.append(old)
+                unstarted += [old] if device else []
+        if missing:
+            total = len(self._remembered)
+            self.findings.append(
+                card_findings.missing(missing, unstarted, total, cards, self._host)
+            )
+        return [*expected, *missing]
+
+    def _device_of(self, old: RememberedCard, cards: Sequence[Card]) -> PciDevice | None:
+        """Where it is still on the bus, though no driver lists it."""
+        device = self._bus.get(old.bus_id)
+        is_taken = any(card.gpu.bus_id == old.bus_id for card in cards)
+        return device if device and device.pci_id == old.pci_id and not is_taken else None
+
+    def _updated(self, old: RememberedCard, card: Card) -> RememberedCard:
+        gpu, seen = card.gpu, self._lanes[card.subject]
+        seen.add(card)
+        lanes = max(old.lanes or 0, seen.most)
+        sheds = old.sheds_lanes_when_idle or seen.has_grown
+        if 0 < seen.most < lanes and (seen.was_busy or (_is_true_when_idle(card) and not sheds)):
+            if self._has_new_card and 2 * seen.most == lanes:
+                self._news.append(card_findings.sharing_lanes(card, seen.most, lanes))
+                lanes = seen.most
+            else:
+                self.findings.append(card_findings.lost_lanes(card, seen.most, lanes, self._host))
+        is_removable = card.is_external or card.is_laptop
+        return old.replace(
+            **{name: value for name, value in gpu.identity().items() if value is not None},
+            pci_id=gpu.pci_id or old.pci_id,
+            lanes=lanes or None,
+            sheds_lanes_when_idle=sheds,
+            is_removable=is_removable or (old.is_removable and not card.route),
+        )
+
+
+def _is_true_when_idle(card: Card) -> bool:
+    """An idle Radeon sheds lanes, but `Card.lanes` is its top level where that is known."""
+    is_top_level = card.vendor_id == AMD_GRAPHICS and bool(card.gpu.max_pcie_lanes)
+    return card.vendor_id == NVIDIA or is_top_level
+
+
+def _situation(card: Card) -> tuple[object, ...]:
+    """All that the judgement turns on, which seldom changes from one sample to the next."""
+    gpu = card.gpu
+    lanes = (gpu.pcie_lanes, gpu.max_pcie_lanes)
+    return gpu.uuid, gpu.bus_id, gpu.name, lanes, gpu.is_lost, is_busy(gpu), bool(card.route)
