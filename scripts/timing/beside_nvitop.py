@@ -14,7 +14,7 @@ import sys
 import termios
 import threading
 import time
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import NamedTuple
 
 import psutil
@@ -55,15 +55,29 @@ def train(scenario, seconds):
 
 @contextmanager
 def busy_machine():
-    with simulated_machine(GPUS) as (_, scenario), ExitStack() as stack:
-        jobs = [
-            stack.enter_context(subprocess.Popen(_JOB, stdin=subprocess.PIPE))
-            for _ in range(PROCESSES)
-        ]
-        for gpu in range(GPUS):
-            listed = " ".join(f"{job.pid}:2800" for job in jobs[gpu::GPUS])
-            scenario.set(f"gpu{gpu}", processes=listed)
+    with simulated_machine(GPUS) as (_, scenario), closing(Jobs(scenario)):
         yield scenario
+
+
+class Jobs:
+    """Real processes, which the stand-in driver lists on its GPUs."""
+
+    def __init__(self, scenario):
+        self._scenario, self._running = scenario, []
+        self.replace_oldest(PROCESSES)
+
+    def replace_oldest(self, count):
+        ended, kept = self._running[:count], self._running[count:]
+        self._running = kept + [subprocess.Popen(_JOB, stdin=subprocess.PIPE) for _ in range(count)]
+        for gpu in range(GPUS):
+            listed = " ".join(f"{job.pid}:2800" for job in self._running[gpu::GPUS])
+            self._scenario.set(f"gpu{gpu}", processes=listed)
+        for job in ended:
+            job.communicate()
+
+    def close(self):
+        for job in self._running:
+            job.communicate()
 
 
 def nvitop_command(path):

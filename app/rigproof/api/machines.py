@@ -1,10 +1,11 @@
 """Checking, watching and benchmarking machines. A `host` of None is this one."""
 
-from collections.abc import Callable, Generator, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from itertools import islice
+from os import PathLike, fspath
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypedDict, Unpack
+from typing import TYPE_CHECKING, Literal, TypedDict, Unpack, cast
 
 from rigproof.api.arguments import bench_order, checked_interval, given, given_host, power_budget_of
 from rigproof.api.plans import FilePath, PlanOrPath, opened_if_given, user_catalog
@@ -12,6 +13,7 @@ from rigproof.core.errors import InputError
 
 if TYPE_CHECKING:
     from rigproof.bench.run import Run
+    from rigproof.live.outputs.output import Output
     from rigproof.live.power_budget import PowerBudget
     from rigproof.live.sample import Sample
     from rigproof.machine.diagnosis import Diagnosis
@@ -69,14 +71,44 @@ def watch(
     count: int | None = None,
     plan: "PlanOrPath | None" = None,
     record: bool = False,
+    metrics: int | str | None = None,
+    notify: FilePath | Sequence[FilePath] = (),
 ) -> Generator["Sample", None, None]:
-    """A sample every interval, until there have been `count` or the generator is closed."""
+    """A sample every interval, until there have been `count` or the generator is closed.
+
+    While they are being taken, they are served to Prometheus at `metrics`, `[ADDRESS:]PORT`, and
+    alerts go to `notify`: Apprise URLs, or files of them.
+    """
     # Not a generator itself, so that a bad argument is refused by this very call.
     if count is not None and count < 1:
         raise InputError("count must be at least 1.")
     interval_s = checked_interval(interval_s, "interval_s")
     power_budget = power_budget_of(opened_if_given(plan))
-    return _samples(given_host(host), interval_s, count, power_budget, record)
+    machine = given_host(host)
+    outputs = _outputs(machine, interval_s, metrics, notify)
+    samples = _samples(machine, interval_s, count, power_budget, record, outputs)
+    next(samples)
+    return cast("Generator[Sample, None, None]", samples)
+
+
+@contextmanager
+def _outputs(
+    host: str, interval_s: float, metrics: int | str | None, notify: FilePath | Sequence[FilePath]
+) -> Iterator[list["Output"]]:
+    outputs: list[Output] = []
+    with ExitStack() as stack:
+        if metrics is not None:
+            from rigproof.live.outputs.metrics import MetricsServer
+            from rigproof.live.outputs.metrics_address import metrics_address
+
+            server = MetricsServer(metrics_address(metrics), host, interval_s)
+            outputs.append(stack.enter_context(closing(server)))
+        if receivers := [notify] if isinstance(notify, str | PathLike) else notify:
+            from rigproof.live.outputs.notifications import Notifier, notification_urls
+
+            notifier = Notifier(notification_urls(list(map(fspath, receivers))))
+            outputs.append(stack.enter_context(closing(notifier)))
+        yield outputs
 
 
 def _samples(
@@ -85,18 +117,27 @@ def _samples(
     count: int | None,
     power_budget: "PowerBudget | None",
     is_recorded: bool,
-) -> Generator["Sample", None, None]:
-    from rigproof.core.storage.history_file import history_path
-    from rigproof.live import sampler
-    from rigproof.live.history.recorder import Recorder
-    from rigproof.machine.model.driver import DriverState
-
+    opening_outputs: AbstractContextManager[list["Output"]],
+) -> Generator["Sample | None", None, None]:
+    """None comes first, once the outputs are open. From then on, closing it closes them."""
     with ExitStack() as stack:
+        outputs = stack.enter_context(opening_outputs)
+        yield None
+
+        from rigproof.core.storage.history_file import history_path
+        from rigproof.live import sampler
+        from rigproof.live.history.recorder import Recorder
+        from rigproof.machine.model.driver import DriverState
+
         recorder = None
         if is_recorded:
             recorder = stack.enter_context(closing(Recorder(history_path(), host)))
         samples = sampler.watch(
-            interval_s, host=host, recorder=recorder, power_budget=lambda: power_budget
+            interval_s,
+            host=host,
+            recorder=recorder,
+            power_budget=lambda: power_budget,
+            outputs=outputs,
         )
         stack.enter_context(closing(samples))
         ready = (s for s in samples if s.driver.state is not DriverState.STARTING or s.events)

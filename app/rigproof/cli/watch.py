@@ -1,6 +1,8 @@
 """`rigproof watch`."""
 
+import sys
 import time
+from collections.abc import Iterable, Mapping
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,12 +11,23 @@ import typer
 
 from rigproof.api.arguments import checked_interval, given_host, power_budget_of
 from rigproof.cli import output
+from rigproof.cli import watch_unattended as unattended
 from rigproof.cli.arguments import Host, files_of, given_plan
 from rigproof.core.errors import InputError
 from rigproof.core.files import refuse_to_replace, write_text
 
 if TYPE_CHECKING:
     from rigproof.live.power_budget import PowerBudget
+    from rigproof.live.sample import Sample
+
+# What is done in place of watching, and which of a watch's outputs each has a use for.
+_GOES_WITH: dict[str, tuple[str, ...]] = {
+    "a log": (),
+    "--export": (),
+    "--accept-cards": (),
+    "--test-notify": ("--notify",),
+    "--systemd": ("--notify", "--metrics"),
+}
 
 
 def watch(
@@ -35,12 +48,47 @@ def watch(
         Path | None, typer.Option(metavar="FILE", help="Write the history as CSV, and stop.")
     ] = None,
     hours: Annotated[float, typer.Option(min=0, max=2400, help="How much of it to export.")] = 24,
+    metrics: Annotated[
+        str | None,
+        typer.Option(metavar="[ADDRESS:]PORT", help="Serve /metrics, on loopback by default."),
+    ] = None,
+    notify: Annotated[
+        list[str] | None,
+        typer.Option(metavar="URL", help="Send alerts to this Apprise URL, or a file of them."),
+    ] = None,
+    test_notify: Annotated[
+        bool, typer.Option("--test-notify", help="Send a test to each --notify, and stop.")
+    ] = False,
+    accept_cards: Annotated[
+        bool, typer.Option("--accept-cards", help="Expect the cards that it has now, and stop.")
+    ] = False,
+    systemd: Annotated[
+        bool, typer.Option("--systemd", help="Print a unit that does this from every boot.")
+    ] = False,
+    arguments: Annotated[
+        bool, typer.Option("--arguments", help="Put command lines in the JSON. They hold secrets.")
+    ] = False,
     as_json: output.AsJson = False,
 ) -> int:
     """Show the health of the GPUs and the host, and record it, until Ctrl+C."""
     checked_interval(interval, "--interval")
     if log and (export or host):
         raise InputError("A log is judged by itself, so it cannot go with --export or --host.")
+    _refuse_clashes(
+        {
+            "a log": log,
+            "--export": export,
+            "--test-notify": test_notify,
+            "--accept-cards": accept_cards,
+            "--systemd": systemd,
+            "--metrics": metrics is not None,
+            "--notify": notify,
+        }
+    )
+    if test_notify:
+        return unattended.send_test(notify or [], as_json)
+    if accept_cards:
+        return unattended.accept_cards(given_host(host), as_json)
     planned = given_plan(plan, output.open_catalog(), None, None) if plan else None
     if export:
         refuse_to_replace([export], files_of(plan, planned))
@@ -48,20 +96,62 @@ def watch(
     power_budget = power_budget_of(planned)
     if log:
         return _judge_log(log, power_budget, as_json)
+    if systemd:
+        if count:
+            raise InputError("A service watches for good, so --count cannot go with --systemd.")
+        flags = {"--no-record": not record, "--json": as_json, "--arguments": arguments}
+        chosen = [flag for flag, is_chosen in flags.items() if is_chosen]
+        return unattended.print_unit(chosen, interval, plan, host, metrics, notify or [])
 
     from rigproof.api import machines
+
+    samples = machines.watch(
+        host,
+        interval_s=interval,
+        count=count,
+        plan=planned,
+        record=record,
+        metrics=metrics,
+        notify=notify or (),
+    )
+    with closing(samples):
+        if not (quiet or as_json) and all(
+            each and each.isatty() for each in (sys.stdin, sys.stdout)
+        ):
+            from rigproof.cli.terminal.view import run_view
+
+            return run_view(samples, power_budget, host)
+        return _print_each(samples, power_budget, quiet, as_json, arguments)
+
+
+def _refuse_clashes(given: Mapping[str, object]) -> None:
+    """An option that would be passed over is refused, lest someone wait for its alerts."""
+    named = [name for name, value in given.items() if value]
+    for task in (name for name in named if name in _GOES_WITH):
+        if other := next((n for n in named if n not in (task, *_GOES_WITH[task])), None):
+            raise InputError(f"{other} cannot go with {task}.")
+
+
+def _print_each(
+    samples: Iterable["Sample"],
+    power_budget: "PowerBudget | None",
+    is_quiet: bool,
+    as_json: bool,
+    with_commands: bool,
+) -> int:
     from rigproof.cli.watch_screen import Screen
     from rigproof.live.json_schemas import SAMPLE
+    from rigproof.live.sample import without_commands
 
-    status, screen = 0, Screen(power_budget, is_quiet=quiet)
-    samples = machines.watch(host, interval_s=interval, count=count, plan=planned, record=record)
-    with closing(samples), suppress(KeyboardInterrupt):
+    status, screen = 0, Screen(power_budget, is_quiet=is_quiet)
+    with suppress(KeyboardInterrupt):
         for sample in samples:
             status |= output.exit_status(sample.findings)
             if not as_json:
                 screen.show(sample)
-            elif sample.events or not quiet:
-                output.print_json(sample.findings, SAMPLE.write(sample))
+            elif sample.events or not is_quiet:
+                shown = sample if with_commands else without_commands(sample)
+                output.print_json(sample.findings, SAMPLE.write(shown))
     return status
 
 

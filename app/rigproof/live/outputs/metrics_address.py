@@ -16,6 +16,11 @@ class MetricsAddress(NamedTuple):
     address: IPv4Address | IPv6Address
     port: int
 
+    @property
+    def is_of_one_interface(self) -> bool:
+        """Such an address cannot be listened on until the network is up."""
+        return not (self.address.is_loopback or self.address.is_unspecified)
+
     def __str__(self) -> str:
         shown = f"[{self.address}]" if self.address.version == 6 else self.address
         return f"{shown}:{self.port}"

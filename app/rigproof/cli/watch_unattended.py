@@ -1,0 +1,127 @@
+"""What `rigproof watch` does to set up a machine that nobody looks at."""
+
+import os
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from rigproof.api.arguments import given_host
+from rigproof.cli import output
+from rigproof.core.errors import InputError
+from rigproof.core.findings import Finding, Severity
+from rigproof.core.paths import data_dir
+
+
+def send_test(notify: Sequence[str], as_json: bool) -> int:
+    from rigproof.live.outputs.notifications import Notifier, notification_urls
+    from rigproof.live.outputs.notifications.notifier import NOT_DELIVERED
+
+    if not notify:
+        raise InputError("--test-notify needs --notify, with a URL or a file of them.")
+    with closing(Notifier(notification_urls(notify))) as notifier:
+        outcomes = notifier.send_test()
+    failures = [
+        Finding(
+            id=NOT_DELIVERED,
+            severity=Severity.ERROR,
+            title="The test was not delivered",
+            message=str(outcome),
+            fix="Check the URL, and that this machine can reach the service.",
+        )
+        for outcome in outcomes
+        if not outcome.is_delivered
+    ]
+    if as_json:
+        output.print_json(failures, {})
+    else:
+        output.print_lines(list(map(str, outcomes)))
+    return output.exit_status(failures)
+
+
+def accept_cards(host: str, as_json: bool) -> int:
+    from rigproof.core.storage.privacy import service_dir
+    from rigproof.live.service_unit import USER
+    from rigproof.live.sources.remembered_cards import accept_changes
+
+    accept_changes(host)
+    if as_json:
+        output.print_json([], {})
+    else:
+        output.print_lines(["The cards of the next sample are the ones to expect from now on."])
+    if not host and data_dir() != service_dir() and service_dir().is_dir():
+        output.complain(
+            f"The service remembers its own. For those, run: sudo -u {USER} "
+            f"env RIGPROOF_HOME={service_dir()} rigproof watch --accept-cards"
+        )
+    return 0
+
+
+def print_unit(
+    flags: Sequence[str],
+    interval_s: float,
+    plan: str | None,
+    host: str | None,
+    metrics: str | None,
+    notify: Sequence[str],
+) -> int:
+    """What is left to do goes to standard error, since the unit is usually sent to a file."""
+    from rigproof.live.outputs.metrics_address import metrics_address
+    from rigproof.live.service_unit import STATE_FOLDER, USER, Installation, WatchService
+
+    if plan == "-":
+        raise InputError("A service cannot read its plan from standard input. Name a file.")
+    served = None if metrics is None else metrics_address(metrics)
+    values = {
+        "--interval": f"{interval_s:g}" if interval_s != 1 else None,
+        "--host": given_host(host),
+        "--metrics": served,
+    }
+    notify_files, advice = _notify_files(notify)
+    service = WatchService(
+        installation=Installation.here(),
+        options=[*(f"{option}={value}" for option, value in values.items() if value), *flags],
+        plan=Path(plan).resolve() if plan else None,
+        notify_files=notify_files,
+        needs_address=bool(served and served.is_of_one_interface),
+    )
+    if host:
+        advice.append(f"It logs in as {USER}, with the key and known_hosts in {STATE_FOLDER}/.ssh.")
+    print(service.unit, end="")
+    for words in (*advice, *service.obstacles()):
+        output.complain(words)
+    return 0
+
+
+def _notify_files(notify: Sequence[str]) -> tuple[list[Path], list[str]]:
+    """With what the user must do about URLs that were given outright."""
+    from rigproof.live.outputs.notifications import notification_urls
+    from rigproof.live.service_unit import NOTIFY_FILE
+
+    named = {each: _absolute(each) for each in notify if "://" not in each}
+    for file in named.values():
+        if file.is_relative_to("/proc") or file.is_relative_to("/dev"):
+            raise InputError(f"{file} will not be there at boot. Put the URLs in a file.")
+    # systemd reads them as root, so one that is closed to this user is as it should be.
+    notification_urls([n for n in notify if not (n in named and _is_closed(named[n]))])
+    files = list(named.values())
+    advice = []
+    if any(each not in named for each in notify):
+        files.append(NOTIFY_FILE)
+        advice.append(
+            f"Any user can read a unit, so this one names {NOTIFY_FILE} in place of your URLs. It "
+            "will not start until they are there, one a line: "
+            f"sudo install -d -m 700 {NOTIFY_FILE.parent} && sudoedit {NOTIFY_FILE}"
+        )
+    return list(dict.fromkeys(files)), advice
+
+
+def _absolute(name: str) -> Path:
+    return Path(os.path.expanduser(name.removeprefix("@"))).absolute()  # noqa: PTH111 (never raises)
+
+
+def _is_closed(file: Path) -> bool:
+    try:
+        file.open("rb").close()
+    except OSError as failure:
+        return isinstance(failure, PermissionError)
+    return False
