@@ -1,5 +1,6 @@
 """Samples in a terminal. This runs every second for weeks, so it lays out its own plain text."""
 
+import os
 import shutil
 import sys
 import textwrap
@@ -24,12 +25,17 @@ _HOME, _CLEAR_LINE, _CLEAR_BELOW = "\x1b[H", "\x1b[K", "\x1b[J"
 _MOST_PROCESSES = 8
 
 
+def is_dumb_terminal() -> bool:
+    """One that cannot move its cursor, such as an editor's shell."""
+    return os.environ.get("TERM") in ("dumb", "unknown")
+
+
 class Screen:
     """A terminal is redrawn in place. A file or a pipe gets each alert once, as it happens."""
 
     def __init__(self, power_budget: PowerBudget | None, *, is_quiet: bool) -> None:
         self._power_budget, self._is_quiet = power_budget, is_quiet
-        self._is_terminal = sys.stdout.isatty() and not is_quiet
+        self._is_terminal = sys.stdout.isatty() and not (is_quiet or is_dumb_terminal())
         self._has_drawn = False
 
     def show(self, sample: Sample) -> None:
