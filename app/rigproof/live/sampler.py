@@ -11,7 +11,7 @@ from rigproof.core.findings import Finding, Severity, most_serious_first
 from rigproof.core.processes.ssh import THIS_MACHINE
 from rigproof.hardware.gpu_detail import GpuDetail
 from rigproof.live.alerts.alerter import Alerter
-from rigproof.live.alerts.card_changes import CardChanges
+from rigproof.live.alerts.since_last_run.card_changes import CardChanges
 from rigproof.live.history.recorder import Recorder
 from rigproof.live.outputs.output import Output
 from rigproof.live.power_budget import PowerBudget
@@ -135,13 +135,13 @@ class _Notices:
         is_ready = sample.driver.state is not DriverState.STARTING
         news = self._recorder.news() if self._recorder and is_ready else []
         if self._cards and is_ready:
-            news += [Event(unix_time_s=sample.unix_time_s, finding=f) for f in self._cards.news()]
+            news += self._cards.news(sample.unix_time_s)
         offset_s, before_s = sample.unix_time_s - now_s, self._clock_offset_s
         self._clock_offset_s = offset_s
         if before_s is not None and abs(offset_s - before_s) > _JUMP_S:
             news.append(Event(unix_time_s=sample.unix_time_s, finding=_jump(offset_s - before_s)))
         self._shown = [(at_s, each) for at_s, each in self._shown if now_s - at_s < _NEWS_S]
-        self._shown += [(now_s, event.finding) for event in news]
+        self._shown += [(now_s, event.finding) for event in news if not event.is_over]
         news += self._changed_problems(sample.unix_time_s)
         if not (news or self._shown or self._problems):
             return sample

@@ -8,8 +8,8 @@ from rigproof.hardware.causes import with_causes
 from rigproof.hardware.gpu import Gap
 from rigproof.live.alerts import ALERTS
 from rigproof.live.alerts.alert_context import AlertContext
-from rigproof.live.alerts.card_changes import CardChanges
-from rigproof.live.card_findings import GPU_MISSING, LOST_LANES
+from rigproof.live.alerts.since_last_run.card_changes import CardChanges
+from rigproof.live.alerts.since_last_run.card_findings import GPU_MISSING, LOST_LANES
 from rigproof.live.power_budget import PowerBudget
 from rigproof.live.sample import UNREACHABLE, Event, Sample
 from rigproof.machine.model.driver import DriverState, driver_finding

@@ -5,6 +5,7 @@ import logging
 import socket
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 from pydantic import Field, ValidationError
 
@@ -19,7 +20,7 @@ from rigproof.hardware.gpu import GpuIdentity
 from rigproof.machine.model.snapshot import MAX_GPUS
 
 _MOST_BYTES = 2**20
-_MOST_LANES = 32
+MOST_LANES = 32
 
 _log = logging.getLogger(__name__)
 
@@ -33,10 +34,12 @@ class AcceptCards(Remedy):
 class RememberedCard(GpuIdentity):
     pci_id: Reported | None = None
     # The most that it has been seen with.
-    lanes: int | None = Field(None, ge=1, le=_MOST_LANES)
+    lanes: int | None = Field(None, ge=1, le=MOST_LANES)
     sheds_lanes_when_idle: bool = False
     # An eGPU, or a laptop's, which can be switched off.
     is_removable: bool = False
+    # Kept so that the next run can say that the alert is over.
+    fault: Literal["missing", "lost-lanes"] | None = None
 
     def __str__(self) -> str:
         return " at ".join(filter(None, (self.short_model, self.bus_id)))

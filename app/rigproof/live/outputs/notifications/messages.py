@@ -74,8 +74,9 @@ def _begun(group: Sequence[Finding], first: AlertChange) -> str:
 
 def _ended(change: AlertChange) -> str:
     assert change.ended_unix_s is not None
-    finding, lasted = change.finding, duration(max(change.ended_unix_s - change.began_unix_s, 0))
-    line = f"Over at {date_and_time(change.ended_unix_s)}, after {lasted}: {finding.title}."
+    finding, lasted_s = change.finding, change.ended_unix_s - change.began_unix_s
+    lasted = f", after {duration(lasted_s)}" if lasted_s >= 1 else ""
+    line = f"Over at {date_and_time(change.ended_unix_s)}{lasted}: {finding.title}."
     return one_line(f"{line} {finding.message}" if change.is_untold else line)
 
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from rigproof.core.findings import Finding, Severity
+from rigproof.live.alerts.since_last_run.card_findings import GPU_MISSING, LOST_LANES
 from rigproof.live.sample import Event
 
 # One fault reaches its cards, and shows its effects, over a few samples.
@@ -113,9 +114,16 @@ class Outbox:
         before = self._open.get(key)
         if event.is_over or not is_alert(finding):
             self._open.pop(key, None)
-            return before and AlertChange(
-                before.finding, before.began_unix_s, event.unix_time_s, False
-            )
+            if before:
+                return replace(
+                    before,
+                    ended_unix_s=event.unix_time_s,
+                    is_untold=False,
+                    has_become_an_error=False,
+                )
+            # These outlast a restart, so it was an earlier run that told of them.
+            is_older = event.is_over and finding.id in (GPU_MISSING, LOST_LANES)
+            return AlertChange(finding, event.unix_time_s, event.unix_time_s) if is_older else None
         if before and before.finding == finding:
             return None
         is_error = finding.severity is Severity.ERROR

@@ -3,19 +3,24 @@
 import os
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from rigproof.core.findings import Finding
 from rigproof.hardware.activity import is_busy
 from rigproof.hardware.gpu import Gap
-from rigproof.live import card_findings
-from rigproof.live.alerts.card_matching import CardMatch, matched, successor, would_be_listed
+from rigproof.live.alerts.since_last_run import card_findings
+from rigproof.live.alerts.since_last_run.card_matching import (
+    CardMatch,
+    matched,
+    successor,
+    would_be_listed,
+)
+from rigproof.live.alerts.since_last_run.lanes_seen import LanesSeen
 from rigproof.live.file_version import file_version
-from rigproof.live.sample import Sample
+from rigproof.live.sample import Event, Sample
 from rigproof.live.sources.remembered_cards import CardFile, DamagedCardListError, RememberedCard
 from rigproof.machine.analysis.cards import Card
 from rigproof.machine.model.driver import DriverState
-from rigproof.machine.model.pci import AMD_GRAPHICS, NVIDIA, PciDevice
+from rigproof.machine.model.pci import PciDevice
 
 # At boot the driver takes its cards one by one, for a few seconds each.
 STARTING_S = 30
@@ -28,28 +33,6 @@ _SILENT = (
 )
 # A batch job is shown only the cards that it was given.
 _IN_A_BATCH_JOB = ("SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID")
-_LANE_COUNTS = range(1, 33)
-
-
-@dataclass
-class _LanesSeen:
-    """Of one card, in this run."""
-
-    most: int = 0
-    fewest_idle: int = _LANE_COUNTS.stop
-    has_grown: bool = False
-    was_busy: bool = False
-
-    def add(self, card: Card) -> None:
-        is_exempt = not card.is_in_a_slot or card.is_external
-        if is_exempt or not card.gpu.pcie_lanes or not card.lanes or card.lanes not in _LANE_COUNTS:
-            return
-        self.most = max(self.most, card.lanes)
-        self.has_grown |= card.lanes > self.fewest_idle
-        if is_busy(card.gpu):
-            self.was_busy = True
-        else:
-            self.fewest_idle = min(self.fewest_idle, card.lanes)
 
 
 class CardChanges:
@@ -59,21 +42,24 @@ class CardChanges:
         self._remembered: list[RememberedCard] = []
         self._stored: list[RememberedCard] = []
         self._version: object = "unread"
-        self._lanes: defaultdict[str, _LanesSeen] = defaultdict(_LanesSeen)
+        self._lanes: defaultdict[str, LanesSeen] = defaultdict(LanesSeen)
         self._bus: dict[str | None, PciDevice] = {}
         self._first_s: float | None = None
         self._situation: object = None
         self._write_at_s = float("-inf")
         self._has_new_card = False
         self._news: list[Finding] = []
+        self._mended: list[Finding] = []
+        self._alerted: set[str] = set()
         # What stands. While there are no readings, it is what stood before.
         self.findings: list[Finding] = []
         self.is_undecided = False
 
-    def news(self) -> list[Finding]:
-        """The harmless changes since it was last asked. Each is told once."""
-        news, self._news = self._news, []
-        return news
+    def news(self, unix_time_s: float) -> list[Event]:
+        """Harmless changes, and the end of alerts that an earlier run raised. Each is told once."""
+        told = [(each, False) for each in self._news] + [(each, True) for each in self._mended]
+        self._news, self._mended = [], []
+        return [Event(unix_time_s=unix_time_s, finding=f, is_over=is_over) for f, is_over in told]
 
     def advance(self, sample: Sample, cards: Sequence[Card], now_s: float) -> None:
         self._bus |= {device.bus_id: device for device in sample.bus}
@@ -142,7 +128,8 @@ class CardChanges:
                 match.absent.remove(old)
                 self._news.append(card_findings.replaced(old, card))
             else:
-                missing.append(old)
+                missing.append(old.replace(fault="missing"))
+                self._alerted.add(old.key)
                 unstarted += [old] if device else []
         if missing:
             total = len(self._remembered)
@@ -160,28 +147,32 @@ class CardChanges:
     def _updated(self, old: RememberedCard, card: Card) -> RememberedCard:
         gpu, seen = card.gpu, self._lanes[card.subject]
         seen.add(card)
-        lanes = max(old.lanes or 0, seen.most)
-        sheds = old.sheds_lanes_when_idle or seen.has_grown
-        if 0 < seen.most < lanes and (seen.was_busy or (_is_true_when_idle(card) and not sheds)):
-            if self._has_new_card and 2 * seen.most == lanes:
+        lanes, fault = max(old.lanes or 0, seen.most), old.fault
+        sheds = old.sheds_lanes_when_idle or seen.has_widened
+        if (fault == "missing" and not gpu.is_lost) or (fault and seen.most == lanes > 0):
+            if old.key not in self._alerted:
+                self._mended.append(card_findings.mended(old, card))
+            fault = None
+        if seen.most < lanes and seen.is_conclusive(card, sheds_when_idle=sheds):
+            if self._has_new_card and 2 * seen.most == lanes and not fault:
                 self._news.append(card_findings.sharing_lanes(card, seen.most, lanes))
                 lanes = seen.most
             else:
                 self.findings.append(card_findings.lost_lanes(card, seen.most, lanes, self._host))
-        is_removable = card.is_external or card.is_laptop
+                self._alerted.add(old.key)
+                fault = "lost-lanes"
         return old.replace(
-            **{name: value for name, value in gpu.identity().items() if value is not None},
+            uuid=gpu.uuid or old.uuid,
+            name=old.name or gpu.name,
+            bus_id=gpu.bus_id or old.bus_id,
             pci_id=gpu.pci_id or old.pci_id,
             lanes=lanes or None,
             sheds_lanes_when_idle=sheds,
-            is_removable=is_removable or (old.is_removable and not card.route),
+            is_removable=card.is_external
+            or card.is_laptop
+            or (old.is_removable and not card.route),
+            fault=fault,
         )
-
-
-def _is_true_when_idle(card: Card) -> bool:
-    """An idle Radeon sheds lanes, but `Card.lanes` is its top level where that is known."""
-    is_top_level = card.vendor_id == AMD_GRAPHICS and bool(card.gpu.max_pcie_lanes)
-    return card.vendor_id == NVIDIA or is_top_level
 
 
 def _situation(card: Card) -> tuple[object, ...]:

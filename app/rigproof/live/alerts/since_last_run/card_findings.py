@@ -24,10 +24,9 @@ def missing(
 ) -> Finding:
     names = [f"{old} ({old.uuid})" if old.uuid else str(old) for old in gone[:_MOST_NAMED]]
     names += [f"{len(gone) - _MOST_NAMED} more"] if len(gone) > _MOST_NAMED else []
-    message = (
-        f"This machine had {counted(total, 'GPU')} when it was last watched, and "
-        f"{len(gone)} {'is' if len(gone) == 1 else 'are'} missing: {listed(names)}."
-    )
+    verb = "is" if len(gone) == 1 else "are"
+    message = f"{len(gone)} of the {counted(total, 'GPU')} that this machine had {verb} missing: "
+    message += f"{listed(names)}."
     fix = "Power off, and check the seating, riser and power cables. Check shows the kernel's log."
     if on_the_bus:
         addresses = listed(str(old.bus_id) for old in on_the_bus)
@@ -56,6 +55,15 @@ def lost_lanes(card: Card, lanes: int, before: int, host: str) -> Finding:
         subjects=[card.subject],
         remedies=[_accept(host)],
     ).as_finding(LOST_LANES)
+
+
+def mended(old: RememberedCard, card: Card) -> Finding:
+    """The alert that an earlier run raised, to be told as over."""
+    if old.fault == "missing":
+        issue = error(f"{card} is back.", title="A GPU is missing", subjects=[card.subject])
+        return issue.as_finding(GPU_MISSING)
+    message, title = f"{card} has its {old.lanes} lanes again.", f"{card.gpu.label} has lost lanes"
+    return warning(message, title=title, subjects=[card.subject]).as_finding(LOST_LANES)
 
 
 def replaced(old: RememberedCard, card: Card) -> Finding:
