@@ -9,6 +9,7 @@ import pytest
 
 from rigproof.live import wording
 from rigproof.live.history.recent import RecentHistory
+from rigproof.live.jobs import proc
 from rigproof.live.sampler import judged, watch
 from rigproof.live.sources import nvidia_meter
 from rigproof.live.sources.feed import Timeouts
@@ -163,7 +164,7 @@ def test_processes_come_with_their_memory_and_without_impossible_ids(scenario, s
 @pytest.mark.parametrize("is_in_container", [False, True])
 def test_a_process_is_named_only_where_its_id_means_the_same(monkeypatch, is_in_container):
     ours = Path("/proc/self/ns/pid").readlink()
-    monkeypatch.setattr(nvidia_meter, "_HOST_PID_NAMESPACE", Path() if is_in_container else ours)
+    monkeypatch.setattr(proc, "HOST_PID_NAMESPACE", "" if is_in_container else str(ours))
     process = nvidia_meter.ProcessNames().process("GPU-0", os.getpid(), 1)
     assert process.user == (None if is_in_container else psutil.Process().username())
 

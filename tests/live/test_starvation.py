@@ -16,7 +16,8 @@ from rigproof.live.logs.replay import Recording, replayed
 from rigproof.live.logs.writing import as_csv
 from rigproof.live.sample import GpuProcess
 from rigproof.live.sampler import watch
-from rigproof.live.sources.job_meter import CpuTimes, JobMeter, LocalCpuTimes
+from rigproof.live.sources.job_meter import CpuTimes, JobMeter
+from rigproof.live.sources.process_meter import ProcessMeter
 from rigproof.live.sources.remote.cpu_times import cpu_times_in
 from tests.helpers import wait_for
 from tests.live.samples import NOON_S, sample
@@ -133,12 +134,12 @@ def test_a_real_job_and_its_worker_are_metered():
     waits = "import subprocess, sys; subprocess.run([sys.executable, '-c', 'input()'])"
     with subprocess.Popen([sys.executable, "-c", waits], stdin=subprocess.PIPE) as job:
         report = sample(0).replace(processes=[GpuProcess(**JOB | {"pid": job.pid})])
-        source = LocalCpuTimes()
-        while len((times := source.read(report)).jobs_s[job.pid]) < 2:
+        source = ProcessMeter()
+        while len((times := source.read(report)[1]).jobs_s[job.pid]) < 2:
             assert job.poll() is None
         job.communicate(b"\n")
     assert times.python_pids == {job.pid}
-    assert source.read(report).jobs_s == {}
+    assert source.read(report)[1].jobs_s == {}
 
 
 def test_a_job_on_another_machine_is_metered_with_only_nvidia_smi_there(site, own_catalog):

@@ -485,6 +485,27 @@ static nvmlReturn_t processes(nvmlDevice_t device, const char *key, unsigned int
 PROCESS_LIST(nvmlDeviceGetComputeRunningProcesses_v2, "processes")
 PROCESS_LIST(nvmlDeviceGetGraphicsRunningProcesses_v2, "graphics_processes")
 
+/* As in a driver, one that has done nothing has no sample, and with none the answer is NOT_FOUND. */
+nvmlReturn_t nvmlDeviceGetProcessUtilization(nvmlDevice_t device,
+                                             nvmlProcessUtilizationSample_t *utilization,
+                                             unsigned int *processSamplesCount,
+                                             unsigned long long lastSeenTimeStamp) {
+    const char *list;
+    TRY(text(device, "process_loads", processSamplesCount, &list));
+    unsigned int found = 0, pid, percent;
+    for (int length; sscanf(list, "%u:%u%n", &pid, &percent, &length) == 2; list += length) {
+        if (!percent) continue;
+        if (utilization && found < *processSamplesCount)
+            utilization[found] = (nvmlProcessUtilizationSample_t){
+                .pid = pid, .timeStamp = lastSeenTimeStamp + 1, .smUtil = percent};
+        found++;
+    }
+    if (!found) return NVML_ERROR_NOT_FOUND;
+    const bool has_room = utilization && found <= *processSamplesCount;
+    *processSamplesCount = found;
+    return has_room ? NVML_SUCCESS : NVML_ERROR_INSUFFICIENT_SIZE;
+}
+
 /* A GPU's "xid" setting is an event each time that its text changes, from registration on. */
 struct nvmlEventSet_st {
     bool is_registered[MAX_GPUS];

@@ -50,7 +50,7 @@ _MAX_CLOCK = "clocks.max.sm clocks.max.graphics clocks.max.gr"
 _GEN = "pcie.link.gen.current pcie.link.gen.gpucurrent"
 _ECC = "ecc.errors.{}.volatile.total"
 
-# The history's and the CSV's columns are in this order.
+# The history's columns are in this order, and so are the CSV's of each release.
 READINGS = (
     Reading("load_percent", "%", 0, 100, _TICK, _MEAN, "utilization.gpu"),
     Reading("memory_used_gib", "GiB", 0, 4096, _TICK, _MEAN, "memory.used"),
@@ -74,9 +74,9 @@ READINGS = (
     Reading("max_pcie_lanes", "", 1, 32, _SELDOM, _ONCE, "pcie.link.width.max"),
     # The history keeps what these flags were judged to mean.
     Reading("clock_limit_bits", "", 0, math.inf, _TICK, _NOT, "clocks_throttle_reasons.active"),
-    Reading("memory_temperature_c", "°C", 1, 150, _TURN, _NOT),
+    Reading("memory_temperature_c", "°C", 1, 150, _TURN, _MEAN, "temperature.memory"),
     # From Ada on, some cards answer with a margin in its place.
-    Reading("memory_slowdown_temperature_c", "°C", 70, 150, _SELDOM, _NOT),
+    Reading("memory_slowdown_temperature_c", "°C", 70, 150, _SELDOM, _ONCE),
     Reading("card_pcie_gen", "", 1, _TOP_GEN, _SELDOM, _NOT),
     Reading("default_power_limit_w", "W", 1, 5000, _SELDOM, _NOT),
     Reading("slowed_by_heat_s", "s", 0, 1e9, _NEVER, _NOT),

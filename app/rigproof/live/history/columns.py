@@ -40,6 +40,7 @@ class GpuFacts(GpuIdentity):
     max_clock_mhz: float | None = None
     max_pcie_gen: int | None = None
     max_pcie_lanes: int | None = None
+    memory_slowdown_temperature_c: float | None = None
 
 
 class ColumnLayout(Frozen):

@@ -9,6 +9,7 @@ from rigproof.core.errors import InputError
 from rigproof.core.files import os_reason
 from rigproof.core.model import explained
 from rigproof.core.sheets import MOST_ROWS_BEFORE_HEADER, SheetHeader
+from rigproof.live.logs.events import EVENTS_COLUMN, EventReader
 from rigproof.live.logs.lines import lines_in
 from rigproof.live.logs.replay import Recording
 from rigproof.live.logs.runs import RunReader, first_header
@@ -28,6 +29,9 @@ def open_log(path: Path, cancel: threading.Event | None = None) -> Recording:
     title, header = _opening(lines, source)
     table = LogTable(source, has_decimal_comma=header.delimiter == ";")
     reader = RunReader(table, source, header, len(title) + 1)
+    recorded = EventReader(source)
+    if EVENTS_COLUMN in header.columns:
+        lines = recorded.rows_of(lines, len(title) + 2)
     with explained(source):
         reader.read(lines, cancel)
         trace = table.trace()
@@ -44,6 +48,7 @@ def open_log(path: Path, cancel: threading.Event | None = None) -> Recording:
             (table.time_above(loss.line), loss.words) for loss in losses if not loss.is_last
         ),
         clock_changes=tuple(table.clock_changes),
+        events=tuple(recorded.events),
     )
 
 

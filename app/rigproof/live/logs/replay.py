@@ -10,6 +10,7 @@ from rigproof.hardware.causes import with_causes
 from rigproof.live import wording
 from rigproof.live.history.trace import Trace
 from rigproof.live.logs.clock import ClockChange
+from rigproof.live.logs.events import with_recorded
 from rigproof.live.logs.judging.timeline import LogJudge
 from rigproof.live.power_budget import PowerBudget
 from rigproof.live.sample import Event, Sample
@@ -29,6 +30,8 @@ class Recording:
     earlier_losses: tuple[tuple[float, str], ...] = ()
     # Those that this computer's time zone does not explain.
     clock_changes: tuple[ClockChange, ...] = ()
+    # Those that an export has kept. Its rows cannot tell of an Xid, or of the driver.
+    events: tuple[Event, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -79,6 +82,8 @@ def replayed(
     cancel: threading.Event | None = None,
 ) -> Replay:
     events, last = LogJudge(recording.trace, power_budget, cancel).timeline()
+    if recording.events:
+        events = with_recorded(events, recording.events, recording.trace.step_s)
     events += [
         Event(unix_time_s=time_s, finding=_lost("The log tells of", words))
         for time_s, words in recording.earlier_losses

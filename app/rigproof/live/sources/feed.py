@@ -8,9 +8,10 @@ from rigproof.core.processes.child import Child, ChildEndedError
 from rigproof.hardware.drivers import waking_s
 from rigproof.hardware.gpu import Gap
 from rigproof.hardware.systems import System
-from rigproof.live.sample import GpuReport
+from rigproof.live.sample import GpuReport, Sample
+from rigproof.live.sources.host_meter import HostMeter
 from rigproof.live.sources.known_gpus import KnownGpus
-from rigproof.live.sources.request import FeedRequest
+from rigproof.live.sources.request import FeedReport, FeedRequest
 from rigproof.machine.model.driver import Driver, DriverState
 
 
@@ -33,6 +34,8 @@ class GpuFeed:
         self._known_gpus = KnownGpus()
         self._timeouts = timeouts
         self._driver = Driver(state=DriverState.STARTING, system=System.here())
+        self._host = HostMeter()
+        self._with_processes = FeedReport(driver=self._driver)
         self._crash: str | None = None
         self._replace_at: float | None = None
         self._heard_at = time.monotonic()
@@ -41,8 +44,13 @@ class GpuFeed:
     def close(self) -> None:
         self._child.stop()
 
-    def next_report(self, stop: threading.Event) -> GpuReport:
+    def next_report(self, stop: threading.Event) -> Sample:
         """Returns after about one interval, whatever the driver does."""
+        facts = vars(self._next_of_gpus(stop)) | {"unix_time_s": 0, "host": self._host.read()}
+        facts.pop("has_processes", None)
+        return Sample(**facts)
+
+    def _next_of_gpus(self, stop: threading.Event) -> GpuReport:
         self._replace_child_if_due()
         if self._replace_at is not None:
             stop.wait(self._interval_s)
@@ -61,7 +69,12 @@ class GpuFeed:
         newest = reports[-1]
         self._driver = newest.driver
         is_list_whole = newest.driver.state in (DriverState.OK, DriverState.NO_GPUS)
+        self._with_processes = listing = next(
+            (each for each in reversed(reports) if each.has_processes), self._with_processes
+        )
         changes = {
+            "processes": listing.processes,
+            "job_cpus": listing.job_cpus,
             "gpus": tuple(
                 self._known_gpus.called(newest.gpus, Gap.LOST if is_list_whole else Gap.STALE)
             ),
@@ -80,13 +93,13 @@ class GpuFeed:
         self._started_at = time.monotonic()
         self._replace_at = None
 
-    def _new_reports(self, stop: threading.Event) -> list[GpuReport]:
+    def _new_reports(self, stop: threading.Event) -> list[FeedReport]:
         # The first report is due at once, so a long interval must not stretch the wait for it.
         due_in_s = self._interval_s if self._heard_at > self._started_at else 0
         messages = [self._child.receive(due_in_s + self._timeouts.late_s, stop)]
         while messages[-1] and self._child.has_message:
             messages.append(self._child.receive(0, stop))
-        return [GpuReport.model_validate_json(message) for message in messages if message]
+        return [FeedReport.model_validate_json(message) for message in messages if message]
 
     def _replace_child_if_due(self) -> None:
         now = time.monotonic()

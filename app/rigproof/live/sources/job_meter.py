@@ -1,30 +1,23 @@
 """How full the CPU core is that feeds each GPU. The host's mean hides one full core among many."""
 
 import re
-import time
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-import psutil
-
 from rigproof.hardware.gpu_detail import GpuDetail
+from rigproof.live.jobs.xid_hits import may_be_a_job
 from rigproof.live.sample import GpuProcess, GpuReport, JobCpu
 
 # In a command line. Games, desktops and inference servers fill a core by design, and are not these.
 # remote/watch.sh has the same pattern.
 _PYTHON = "python|ray::"
-# A CUDA context with PyTorch's kernels takes more than this.
-_SMALLEST_JOB_GIB = 0.25
 # Where no process is listed, only VRAM tells a job from a desktop.
 _MORE_THAN_A_DESKTOP_GIB = 4
 # A rank leaves a small context on its neighbours' GPUs, and does not work there.
 _WORKING_SHARE = 0.25
 _WORKING_PERCENT = 10
 # The kernel counts in hundredths of a second, so a shorter span is mostly rounding.
-_SHORTEST_SPAN_S = 0.4
-_MOST_JOBS, _MOST_WORKERS = 64, 64
+SHORTEST_SPAN_S = 0.4
 
 
 class CpuTimes(NamedTuple):
@@ -45,7 +38,7 @@ class JobMeter:
 
     def read(self, report: GpuReport, times: CpuTimes) -> tuple[JobCpu, ...]:
         before = self._before
-        if before and 0 <= times.at_s - before.at_s < _SHORTEST_SPAN_S:
+        if before and 0 <= times.at_s - before.at_s < SHORTEST_SPAN_S:
             return self._latest
         self._before, self._latest = times, ()
         if before and times.at_s > before.at_s:
@@ -58,7 +51,7 @@ def _job_cpu(gpu: GpuDetail, report: GpuReport, before: CpuTimes, now: CpuTimes)
     span_s = now.at_s - before.at_s
     listed = [process for process in report.processes if process.gpu == gpu.key]
     jobs = []
-    for process in filter(_may_be_a_job, listed):
+    for process in filter(may_be_a_job, listed):
         worked_on = _gpus_worked_on(process.pid, report.processes)
         if process.pid in now.python_pids and gpu.key in worked_on:
             used = _percents(before.jobs_s.get(process.pid, {}), now.jobs_s[process.pid], span_s)
@@ -67,7 +60,7 @@ def _job_cpu(gpu: GpuDetail, report: GpuReport, before: CpuTimes, now: CpuTimes)
     if jobs:
         percent, pid = max(jobs)
         return JobCpu(gpu=gpu.key, cpu_percent=percent, pid=pid)
-    is_hidden = any(_may_be_a_job(each) and each.pid not in now.jobs_s for each in listed)
+    is_hidden = any(may_be_a_job(each) and each.pid not in now.jobs_s for each in listed)
     if is_hidden or (not listed and (gpu.memory_used_gib or 0) >= _MORE_THAN_A_DESKTOP_GIB):
         # Every other card that works accounts for one full core.
         others = [each for each in report.gpus if each is not gpu]
@@ -75,10 +68,6 @@ def _job_cpu(gpu: GpuDetail, report: GpuReport, before: CpuTimes, now: CpuTimes)
         if cores := sorted(_percents(before.cores_s, now.cores_s, span_s), reverse=True)[taken:]:
             return JobCpu(gpu=gpu.key, cpu_percent=min(cores[0], 100))
     return None
-
-
-def _may_be_a_job(process: GpuProcess) -> bool:
-    return process.memory_gib is None or process.memory_gib >= _SMALLEST_JOB_GIB
 
 
 def _gpus_worked_on(pid: int, processes: Iterable[GpuProcess]) -> list[str]:
@@ -93,46 +82,17 @@ def _percents(
     return [100 * max(now_s[n] - before_s[n], 0) / span_s for n in now_s.keys() & before_s.keys()]
 
 
-class LocalCpuTimes:
-    """Of this machine."""
-
-    def __init__(self) -> None:
-        self._known: dict[int, psutil.Process] = {}
-
-    def read(self, report: GpuReport) -> CpuTimes:
-        known, self._known = self._known, {}
-        jobs_s: dict[int, dict[int, float]] = {}
-        python_pids = set()
-        pids = dict.fromkeys(each.pid for each in report.processes if _may_be_a_job(each))
-        for pid in list(pids)[:_MOST_JOBS]:
-            with suppress(psutil.Error):
-                process = self._known[pid] = known.get(pid) or psutil.Process(pid)
-                if is_python(process.cmdline()):
-                    python_pids.add(pid)
-                family = [pid, *_children(pid)] if pid in python_pids else []
-                jobs_s[pid] = dict(self._used_s(family, known))
-        cores = psutil.cpu_times(percpu=True) if report.gpus else []
-        cores_s = {number: core.user + core.system for number, core in enumerate(cores)}
-        return CpuTimes(time.monotonic(), cores_s, jobs_s, frozenset(python_pids))
-
-    def _used_s(
-        self, pids: Iterable[int], known: Mapping[int, psutil.Process]
-    ) -> Iterator[tuple[int, float]]:
-        for pid in pids:
-            with suppress(psutil.Error):
-                process = self._known[pid] = known.get(pid) or psutil.Process(pid)
-                times = process.cpu_times()
-                yield pid, times.user + times.system
-
-
 def is_python(command: Iterable[str]) -> bool:
     return any(re.search(_PYTHON, word, re.IGNORECASE) for word in command)
 
 
-def _children(pid: int) -> list[int]:
-    """Its loader workers. psutil's own list of children would read every process on the host."""
-    try:
-        listed = Path(f"/proc/{pid}/task/{pid}/children").read_text()
-    except OSError:
-        return []
-    return list(map(int, listed.split()))[:_MOST_WORKERS]
+class LocalCpuTimes:
+    """For a caller that wants only the CPU times of this machine's jobs."""
+
+    def __init__(self) -> None:
+        from rigproof.live.sources.process_meter import ProcessMeter
+
+        self._meter = ProcessMeter()
+
+    def read(self, report: GpuReport) -> CpuTimes:
+        return self._meter.read(report)[1]

@@ -4,10 +4,12 @@ import time
 from collections.abc import Iterator
 from functools import partial
 
-from rigproof.live.sample import GpuReport
+from rigproof.live.sample import GpuProcess, GpuReport
+from rigproof.live.sources.job_meter import JobMeter
 from rigproof.live.sources.laptop_sleep import with_sleeping_gpus
-from rigproof.live.sources.nvidia_meter import nvidia_reports
-from rigproof.live.sources.request import FeedRequest
+from rigproof.live.sources.nvidia_meter import nvidia_reports, ticks_in_a_round
+from rigproof.live.sources.process_meter import ProcessMeter
+from rigproof.live.sources.request import FeedReport, FeedRequest
 from rigproof.live.sources.sysfs_meter import SysfsMeter
 from rigproof.machine.analysis.routes import above_gpus
 from rigproof.machine.captures.sysfs import machine as sysfs
@@ -18,10 +20,25 @@ from rigproof.machine.model.pci import NVIDIA
 def work(request_json: str) -> Iterator[GpuReport]:
     request = FeedRequest.model_validate_json(request_json)
     due = time.monotonic()
-    for report in _reports(request):
+    for report in _with_jobs(_reports(request), ticks_in_a_round(request.interval_s)):
         yield report
         due = max(due + request.interval_s, time.monotonic())
         time.sleep(max(0, due - time.monotonic()))
+
+
+def _with_jobs(reports: Iterator[GpuReport], round_ticks: int) -> Iterator[FeedReport]:
+    """Processes are read here too, since reading one that is stuck in the driver can hang."""
+    meter, jobs = ProcessMeter(), JobMeter()
+    listed: tuple[GpuProcess, ...] = ()
+    ticks_left = 0
+    for report in reports:
+        news: dict[str, object] = {"processes": (), "has_processes": False}
+        if not ticks_left or report.processes != listed:
+            listed, ticks_left = report.processes, round_ticks
+            processes, times = meter.read(report)
+            news = {"processes": processes, "job_cpus": jobs.read(report, times)}
+        ticks_left -= 1
+        yield FeedReport(**vars(report) | news)
 
 
 def _reports(request: FeedRequest) -> Iterator[GpuReport]:

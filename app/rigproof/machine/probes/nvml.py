@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import time
 from collections.abc import Callable, Iterable
 from typing import Any, Self
 
@@ -122,6 +123,20 @@ class Nvml:
                     used = process.usedGpuMemory
                     found[process.pid] = None if used is None else used / 2**30
         return {pid: used_gib for pid, used_gib in found.items() if 0 < pid <= _HIGHEST_PID}
+
+    def process_loads(self, index: int, span_s: float) -> dict[int, float] | None:
+        """Each one's share of the GPU's time lately, in percent. None if the card does not say."""
+        since_us = max(int((time.time() - span_s) * 1e6), 0)
+        try:
+            handle = nvml.nvmlDeviceGetHandleByIndex(index)
+            samples = nvml.nvmlDeviceGetProcessUtilization(handle, since_us)
+        except nvml.NVMLError as failure:
+            return {} if failure.value == nvml.NVML_ERROR_NOT_FOUND else None
+        percents: dict[int, list[int]] = {}
+        for sample in samples:
+            if sample.pid and sample.smUtil <= 100:
+                percents.setdefault(sample.pid, []).append(sample.smUtil)
+        return {pid: sum(each) / len(each) for pid, each in percents.items()}
 
     def listen_for_xids(self) -> None:
         """Only Linux has these events, and they start now."""

@@ -167,7 +167,7 @@ OF_A_GPU: dict[str, Callable[[GpuSeries], Situation]] = {
     "errors.xid": lambda _: [],  # A log has none.
     "errors.memory": _memory_errors,
     "throttle.heat": lambda gpu: [gpu.asked_of_flags(throttling.is_thermal_throttling)],
-    "throttle.hot-vram": lambda _: [],  # A log has no VRAM temperature.
+    "throttle.hot-vram": lambda gpu: [gpu["memory_temperature_c"]],
     "throttle.power-brake": lambda gpu: [gpu.asked_of_flags(throttling.is_braked)],
     "throttle.hardware-slowdown": _slowdown,
     "throttle.power-limit": lambda gpu: [gpu["power_limit_w"]],

@@ -12,6 +12,7 @@ from rigproof.live.sources.job_meter import CpuTimes, JobMeter
 from rigproof.live.sources.remote import smi_rows
 from rigproof.live.sources.remote.cpu_times import cpu_times_in
 from rigproof.live.sources.remote.proc_meter import ProcMeter
+from rigproof.live.sources.remote.processes import RemoteProcesses
 from rigproof.live.sources.sysfs_meter import SysfsMeter
 from rigproof.machine.analysis.routes import above_gpus
 from rigproof.machine.captures.nvidia_smi import failure
@@ -23,14 +24,16 @@ from rigproof.machine.model.pci import NVIDIA
 from rigproof.machine.model.snapshot import MAX_GPUS, Machine
 from rigproof.machine.probes.remote import nvidia_cards, read_nvidia_smi
 
-_XID = re.compile(r"NVRM: Xid \(([^\s)]{1,20})[^)]{0,30}\)[^,]{0,30}?: (\d{1,4})")
+_XID = re.compile(
+    r"NVRM: Xid \(([^\s)]{1,20})[^)]{0,30}\)[^,]{0,30}?: (\d{1,4})(?:, pid=(\d{1,7}))?"
+)
 _MOST_XIDS, _MOST_PROCESSES = 200, 500
 
 
 class Assembler:
     def __init__(self) -> None:
         self._tree, self._host = Listing(), ProcMeter()
-        self._jobs = JobMeter()
+        self._jobs, self._described = JobMeter(), RemoteProcesses()
         self._cpu_times: CpuTimes | None = None
         self._machine: Machine | None = None
         self._meters: list[SysfsMeter] = []
@@ -53,17 +56,24 @@ class Assembler:
                 self._take_facts(as_text(part.content))
             case "nvidia-smi":
                 self._take_gpus(unwrapped(decoded(part.content)))
-            case "processes":
-                self._processes = smi_rows.processes_in(part.text)
+            case "processes" | "process-facts" | "cpu-times":
+                self._take_processes(part)
             case "xids":
                 self._take_xids(part.text)
-            case "cpu-times":
-                self._cpu_times = cpu_times_in(part.text)
             case "host":
                 return self._finished(self._own_sample(part.text))
         if part.name == LINES and part.content.startswith(b"{"):
             return self._finished(Sample.model_validate_json(part.content, extra="ignore"))
         return None
+
+    def _take_processes(self, part: ScriptPart) -> None:
+        if part.name == "processes":
+            self._processes = smi_rows.processes_in(part.text)
+        elif part.name == "process-facts":
+            self._described.take_facts(part.text)
+        else:
+            self._cpu_times = times = cpu_times_in(part.text)
+            self._described.take_stats(part.text, times.at_s if times else 0)
 
     def _take_files(self, listing: bytes) -> None:
         # A card that has gone is only left out of the listing.
@@ -97,7 +107,8 @@ class Assembler:
         lines, keys = text.splitlines()[-_MOST_XIDS:], {g.bus_id: g.key for g in self._gpus}
         known = set(lines) if self._xid_lines is None else self._xid_lines
         for found in filter(None, (_XID.search(line) for line in lines if line not in known)):
-            self._xids.append(GpuXid(gpu=keys.get(bus_id(found[1]), ""), xid=int(found[2])))
+            gpu, pid = keys.get(bus_id(found[1]), ""), found[3] and int(found[3])
+            self._xids.append(GpuXid(gpu=gpu, xid=int(found[2]), pid=pid))
         self._xid_lines, self._xids = set(lines), self._xids[-_MOST_XIDS:]
 
     def _own_sample(self, host_text: str) -> Sample:
@@ -106,7 +117,7 @@ class Assembler:
             unix_time_s=0,
             driver=self._driver,
             gpus=[*self._gpus, *(meter.read() for meter in self._meters)][:MAX_GPUS],
-            processes=self._processes,
+            processes=self._described.described(self._processes),
             xids=xids,
             host=self._host.read(host_text),
         )

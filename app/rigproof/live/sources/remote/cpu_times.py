@@ -2,10 +2,9 @@
 
 import re
 
+from rigproof.live.jobs.proc import TICKS_PER_S
 from rigproof.live.sources.job_meter import CpuTimes
 
-# USER_HZ, which is the same on every Linux that has a GPU driver.
-_TICKS_PER_S = 100
 _LONGEST_TEXT = 1_000_000
 _UPTIME = re.compile(r"^(\d{1,12}\.\d{1,3}) \d[\d.]*$", re.MULTILINE)
 _CORE = re.compile(r"^cpu(\d{1,4}) (\d{1,18}) (\d{1,18}) (\d{1,18}) ", re.MULTILINE)
@@ -20,11 +19,11 @@ def cpu_times_in(text: str) -> CpuTimes | None:
     text = text[:_LONGEST_TEXT]
     if not (uptime := _UPTIME.search(text)):
         return None
-    cores_s = {int(n): sum(map(int, busy)) / _TICKS_PER_S for n, *busy in _CORE.findall(text)}
+    cores_s = {int(n): sum(map(int, busy)) / TICKS_PER_S for n, *busy in _CORE.findall(text)}
     stats = [tuple(map(int, fields)) for fields in _STAT.findall(text)]
     jobs_s: dict[int, dict[int, float]] = {pid: {} for pid, *_ in stats}
     for pid, parent, user, system in stats:
         for job in jobs_s.keys() & {pid, parent}:
-            jobs_s[job][pid] = (user + system) / _TICKS_PER_S
+            jobs_s[job][pid] = (user + system) / TICKS_PER_S
     python_pids = frozenset(map(int, _PYTHON.findall(text))).intersection(jobs_s)
     return CpuTimes(float(uptime[1]), cores_s, jobs_s, python_pids)

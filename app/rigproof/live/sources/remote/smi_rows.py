@@ -15,9 +15,7 @@ from rigproof.machine.captures import values
 from rigproof.machine.model.snapshot import MAX_GPUS
 
 _ASKED = [reading.query.split()[0] for reading in READINGS if reading.query]
-# The history does not keep it, so logs have no name for it.
-_OF_VRAM = ColumnMeaning("temperature.memory", "memory_temperature_c")
-QUERY = ",".join(["index", "uuid", "pci.bus_id", "name", *_ASKED, _OF_VRAM.column])
+QUERY = ",".join(["index", "uuid", "pci.bus_id", "name", *_ASKED])
 # The query has no field for these.
 _FROM_THE_REPORT = (
     *(field for field in fields_polled(Poll.SELDOM) if not BY_FIELD[field].query),
@@ -40,7 +38,7 @@ def gpus_in(text: str, reported: Mapping[str, GpuDetail]) -> list[GpuDetail]:
 @lru_cache(maxsize=16)
 def _meanings(header: str) -> list[ColumnMeaning | None]:
     columns = (column.strip().lower().replace(" ", "_") for column in header.split(","))
-    return [_OF_VRAM if column == _OF_VRAM.column else meaning_of(column) for column in columns]
+    return [meaning_of(column) for column in columns]
 
 
 def _gpu(
