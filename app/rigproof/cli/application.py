@@ -28,7 +28,7 @@ _CANNOT_WRITE = (errno.EPIPE, errno.ENOSPC, errno.EFBIG, errno.EROFS)
 _BAD_PATH = (errno.ENAMETOOLONG, errno.EACCES, errno.ELOOP, errno.ENOTDIR)
 # Each is a module of this package, with a function of its name or an `app` of subcommands.
 _COMMANDS = (
-    *("review", "recommend", "models", "check", "watch"),
+    *("review", "recommend", "models", "check", "watch", "history"),
     *("bench", "profile", "runs", "tune", "machines", "parts"),
 )
 

@@ -127,6 +127,7 @@ class Recorder:
             touched = {self._open_minute, *(time_s // 60 * 60 for _, time_s, _ in rows)}
             for minute_s in filter(None, touched if is_last else touched - {latest}):
                 store.roll_up(minute_s)
+            if is_last or (latest or 0) // 3600 != (self._open_minute or 0) // 3600:
                 jobs.prune()
             if rows:
                 interruptions.note_progress(sql, self._watch, rows[-1][1])
