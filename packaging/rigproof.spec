@@ -31,14 +31,18 @@ analysis = Analysis(
         *collect_data_files("rigproof_resources", include_py_files=True, includes=["remote/*.py"]),
         *collect_data_files("pyopencl"),
         *copy_metadata("pyopencl"),
+        *collect_data_files("apprise", includes=["assets"]),
     ],
     # Commands, workers, benchmarks and _released are imported by name, and cuda's modules from
     # compiled code.
     hiddenimports=[
         *collect_submodules("rigproof"),
         *collect_submodules("cuda"),
+        *collect_submodules("apprise", filter=lambda name: name != "apprise.cli"),
         "rigproof_resources",
     ],
+    # Apprise finds its plugins by listing their folder.
+    module_collection_mode={"apprise": "pyz+py"},
     excludes=[
         *("hypothesis", "mypy", "pytest", "setuptools", "tkinter", "pip", "pydantic.mypy"),
         # Beautiful Soup imports any of these that it finds, and decoding never reaches them.

@@ -5,7 +5,9 @@
 .venv/bin/python scripts/speed.py growth
 .venv/bin/python scripts/speed.py bench PYTHON_WITH_TORCH
 .venv/bin/python scripts/speed.py profile PYTHON_WITH_TORCH [TURNS [JOB...]]
-xvfb-run -s "-screen 0 1400x900x24" .venv/bin/python scripts/speed.py live [NVITOP]
+.venv/bin/python scripts/speed.py service [NVITOP [SECONDS_A_SAMPLE]]
+.venv/bin/python scripts/speed.py terminal [NVITOP]
+xvfb-run -s "-screen 0 1400x900x24" .venv/bin/python scripts/speed.py live
 xvfb-run -s "-screen 0 1400x900x24" .venv/bin/python scripts/speed.py machines
 xvfb-run -s "-screen 0 1400x900x24" .venv/bin/python scripts/speed.py start
 xvfb-run -s "-screen 0 1400x900x24" .venv/bin/python scripts/speed.py against COMMIT [TURNS]

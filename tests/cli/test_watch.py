@@ -31,9 +31,10 @@ def test_it_tells_a_finding_once_and_ends_with_status_1(rigproof, scenario):
     assert len(rigproof(*BRIEFLY, "--quiet").stdout.splitlines()) == 2
 
 
-def test_a_terminal_is_redrawn_in_place(rigproof, scenario):
+def test_a_terminal_with_no_keyboard_is_redrawn_in_place(rigproof, scenario):
     ours, theirs = pty.openpty()
-    subprocess.run([*rigproof.program, *map(str, BRIEFLY)], stdout=theirs, check=True)
+    command = [*rigproof.program, *map(str, BRIEFLY)]
+    subprocess.run(command, stdin=subprocess.DEVNULL, stdout=theirs, check=True)
     screen = os.read(ours, 2**16).decode()
     os.close(ours), os.close(theirs)
     assert screen.count("\x1b[H") == screen.count("Both GPUs are healthy") == 3

@@ -1,13 +1,18 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
+from contextlib import closing
+from pathlib import Path
 
 import psutil
 import pytest
 
 from tests.helpers import ROOT, SAMPLES, Command, still_running, wait_for
+from tests.live.webhook import Webhook
+from tests.prometheus_server import fetched, free_port
 
 pytestmark = [pytest.mark.packaging, pytest.mark.xdist_group("executable")]
 
@@ -42,11 +47,39 @@ def test_the_tarball_and_the_deb_are_whole(executable, tmp_path):
     listing = Command("dpkg-deb")("--contents", *dist.glob("*.deb")).stdout
     for name in ("usr/bin/rigproof", "rigproof.desktop", "apps/rigproof.svg", "licences/LGPL-3"):
         assert name in listing
+    for name in ("systemd/system/rigproof-watch.service", "rigproof/prometheus-rules.yml"):
+        assert name in listing
+    assert ".wants" not in listing
     subprocess.run(["tar", "-xf", *dist.glob("*.tar.gz")], cwd=tmp_path, check=True)
     run = Command(tmp_path / "rigproof/rigproof").json(
         "bench", "memory", "--backend=opencl", "--size-mib=1"
     )
     assert run["results"][-1]["verdict"] == "pass"
+
+
+def test_the_single_file_is_under_130_mb(executable):
+    assert Path(executable).stat().st_size < 130e6
+
+
+def test_it_notifies_and_serves_metrics(executable, bare, scenario, libraries):
+    bare["env"] |= scenario.environment(libraries)
+    scenario.set("gpu1", state="lost")
+    port = free_port()
+    with closing(Webhook()) as webhook:
+        command = [executable, "watch", "--quiet", f"--metrics={port}", f"--notify={webhook.url}"]
+        with subprocess.Popen(command, **bare) as service:
+            try:
+                assert "is lost" in wait_for(lambda: webhook.messages, seconds=120)[0]["title"]
+                assert "errors.gpu-lost" in fetched(f"http://127.0.0.1:{port}/metrics")
+            finally:
+                service.terminate()
+    assert service.returncode == 128 + signal.SIGTERM
+
+
+def test_its_unit_gives_it_a_lasting_place_to_unpack(executable, bare):
+    unit = Command(executable)("watch", "--systemd", **bare).stdout
+    assert f"ExecStart={executable} watch --quiet\n" in unit
+    assert "TMPDIR=/var/cache/rigproof" in unit
 
 
 def test_it_reviews_a_list(executable, bare):
