@@ -4,7 +4,7 @@ from rigproof.cli.terminal.actions import ProcessActions
 from rigproof.cli.terminal.frames.frame import body_size
 from rigproof.cli.terminal.frames.overview import heights
 from rigproof.cli.terminal.frames.pages import page_lines
-from rigproof.cli.terminal.frames.process_table import short_command
+from rigproof.cli.terminal.frames.process_table import NARROWEST_COMMAND, short_command
 from rigproof.cli.terminal.frames.text import Size
 from rigproof.cli.terminal.state import StatusLine, ViewPage, ViewState
 
@@ -92,7 +92,7 @@ class KeyControls:
     def _scroll_commands(self, step: int) -> None:
         state = self._state
         longest = max((len(short_command(row.process)) for row in state.rows), default=0)
-        if step < 0 or state.command_offset + step < longest:
+        if step < 0 or state.command_offset + NARROWEST_COMMAND < longest:
             state.command_offset = max(state.command_offset + step, 0)
 
     def _move_selection(self, key: str, body: Size) -> None:

@@ -112,6 +112,9 @@ class Tty:
     def draw(self, changes: Callable[[bool], str]) -> None:
         """`changes` is told whether the screen has lost what was drawn before."""
         with self._lock:
+            # Bash sends no signal when `fg` brings back a job that was running.
+            if self._modes_before is None:
+                self._enter()
             if self._modes_before is not None:
                 was_wiped, self._is_wiped = self._is_wiped, False
                 self.write(changes(was_wiped))
@@ -129,7 +132,7 @@ class Tty:
         return self._decoder.decode(data)
 
     def _enter(self) -> None:
-        # After `bg` it records without drawing, until `fg` sends another SIGCONT.
+        # After `bg` it records without drawing, until it is in the foreground again.
         with self._lock, suppress(OSError, termios.error):
             if not (self._is_open and can_take_over()):
                 return
@@ -152,8 +155,9 @@ class Tty:
                 self.write(_LEAVE)
 
     def _suspend(self) -> None:
-        self._leave()
-        ours = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
-        signal.raise_signal(signal.SIGTSTP)
-        signal.signal(signal.SIGTSTP, ours)
-        self._enter()
+        with self._lock:
+            self._leave()
+            ours = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
+            signal.raise_signal(signal.SIGTSTP)
+            signal.signal(signal.SIGTSTP, ours)
+            self._enter()

@@ -7,6 +7,7 @@ reads keys and draws, so that a hung driver delays no key, and a stalled termina
 import os
 import platform
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -23,6 +24,9 @@ from rigproof.cli.watch_screen import Screen
 from rigproof.core.words import one_line
 from rigproof.live.power_budget import PowerBudget
 from rigproof.live.sample import Sample
+
+# What others write to the terminal, as `wall` does, is gone after this long.
+_REPAINT_S = 60
 
 
 def run_view(samples: Iterable[Sample], power_budget: PowerBudget | None, host: str | None) -> int:
@@ -54,7 +58,7 @@ class _View:
         self._updates: deque[Callable[[], None]] = deque()
         self._actions = ProcessActions(state, self._post)
         self._controls = KeyControls(state, self._actions)
-        self._is_ending = False
+        self._is_ending, self._repaint_at_s = False, 0.0
         self._failure: Exception | None = None
 
     def run(self, show_each: Callable[[Callable[[Sample], None]], None]) -> None:
@@ -112,6 +116,7 @@ class _View:
             self._tty.interrupt()
 
     def _changes(self, was_wiped: bool) -> str:
-        if was_wiped:
+        if was_wiped or time.monotonic() > self._repaint_at_s:
+            self._repaint_at_s = time.monotonic() + _REPAINT_S
             self._painter.forget()
         return self._painter.changes(frame(self._state, self._tty.size()))

@@ -10,7 +10,8 @@ from rigproof.cli.terminal.trends import Series, Trends
 from rigproof.core.words import duration
 from rigproof.live.reading_states import ReadingState
 
-NARROWEST = 60
+# Four captions must fit side by side.
+NARROWEST = 76
 # A caption, the graph and its axis.
 LOWEST, HIGHEST = 4, 40
 # From this height on they stand two by two, and reach twice as far back.

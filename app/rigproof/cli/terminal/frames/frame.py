@@ -87,7 +87,7 @@ def _footer(state: ViewState, width: int, is_more: bool) -> Line:
 
 
 def _keys(keys: list[tuple[str, str]], width: int) -> Line:
-    spans = []
+    spans: list[TextSpan] = []
     for key, does in keys:
         width -= cells(key) + cells(does) + 3
         if width < -2 and spans:

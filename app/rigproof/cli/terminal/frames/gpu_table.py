@@ -20,7 +20,8 @@ from rigproof.hardware.throttling import Throttle
 from rigproof.hardware.vram_heat import vram_c
 from rigproof.live import wording
 
-_LONGEST_NAME = 24
+# A name gets a sixth of the window at most, so that 80 columns have room for one.
+_NAME_SHARE = 6
 _WIDEST_BAR, _WIDEST_GRAPH = 16, 60
 _GAP = TextSpan(" ")
 
@@ -60,7 +61,7 @@ def gpu_table(rows: Sequence[GpuRow], width: int, height: int) -> list[Line]:
 
 def _columns(rows: Sequence[GpuRow], width: int) -> list[GpuColumn]:
     names = {row.gpu.short_model for row in rows}
-    name_width = min(max(4, *map(cells, names)), _LONGEST_NAME)
+    name_width = max(min(max(map(cells, names)), width // _NAME_SHARE), len("Name"))
     is_large = any((row.gpu.memory_total_gib or 0) >= 99.5 for row in rows)
     is_hungry = any((row.gpu.power_limit_w or 0) >= 900 for row in rows)
     has_fans = any(row.gpu.fan_percent is not None for row in rows)

@@ -42,7 +42,15 @@ def graph(values: Sequence[float | None], top: float, width: int, height: int) -
 
 
 def _levels(values: Sequence[float | None], top: float, steps: int) -> list[int | None]:
-    scale = (steps - 1) / top if top > 0 else 0
+    scale, last = (steps - 1) / top if top > 0 else 0, steps - 1
+    # Without min() and max(), which would be most of a graph's cost.
     return [
-        None if value is None else int(min(max(value, 0), top) * scale + 0.5) for value in values
+        None
+        if value is None
+        else last
+        if value > top
+        else int(value * scale + 0.5)
+        if value > 0
+        else 0
+        for value in values
     ]

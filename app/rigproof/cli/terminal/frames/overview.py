@@ -24,6 +24,8 @@ from rigproof.live import wording
 
 # With their headings.
 _FEWEST_PROCESS_LINES, _AMPLE_PROCESS_LINES = 3, 9
+# A title, and a fix of two lines.
+_FEWEST_ALERT_LINES = 3
 # So many GPUs can have a second line each.
 _FEW_GPUS = 4
 
@@ -56,14 +58,14 @@ def heights(state: ViewState, size: Size) -> Heights:
     gpus += take(gpu_count + 1 - gpus) if gpus else 0
     alerts = take(min(problem_count, 1))
     summary = take(2)
-    alerts += take(min(2 * problem_count, 3) - alerts)
+    alerts += take(_FEWEST_ALERT_LINES - alerts) if found else 0
     processes += take(min(listed, _AMPLE_PROCESS_LINES) - processes)
     in_full = sum(len(list(problem_lines(problem, size.columns))) for problem in found[: size.rows])
     alerts += take(min(in_full, size.rows // 3) - alerts)
-    has_charts = gpu_count and size.columns >= charts.NARROWEST
-    drawn = take(charts.LOWEST, charts.LOWEST) if has_charts else 0
-    parts = sum(map(bool, (summary, alerts, gpus, drawn)))
+    parts = sum(map(bool, (summary, alerts, gpus)))
     gap = int(bool(take(parts, parts)))
+    has_charts = gap and gpu_count and size.columns >= charts.NARROWEST
+    drawn = charts.LOWEST if has_charts and take(charts.LOWEST + gap, charts.LOWEST + gap) else 0
     gpus += take(gpu_count, gpu_count) if 0 < gpu_count <= _FEW_GPUS else 0
     drawn += take(size.rows // 7 - drawn) if drawn else 0
     processes += take(listed - processes)

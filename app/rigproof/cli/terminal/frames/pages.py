@@ -9,7 +9,7 @@ from rigproof.cli.terminal.frames.meters import bar
 from rigproof.cli.terminal.frames.text import LOOKS, Line, Style, TextSpan, paragraph
 from rigproof.cli.terminal.process_list import ListedProcess
 from rigproof.cli.terminal.state import ViewPage, ViewState
-from rigproof.core.findings import Severity
+from rigproof.core.findings import Severity, worst_severity
 from rigproof.core.words import duration, one_line
 from rigproof.live import wording
 
@@ -121,7 +121,7 @@ def _profile(state: ViewState, width: int) -> Iterator[Line]:
     yield from paragraph(f"Profile of {run.subject.label}", width, Style.STRONG)
     yield ()
     if run.result:
-        look = LOOKS[run.result.severity]
+        look = LOOKS[run.result.severity or worst_severity(run.result.findings)]
         yield from paragraph(
             run.result.verdict, width, look.style, TextSpan(f"{look.mark} ", look.style)
         )

@@ -11,7 +11,7 @@ from rigproof.core.words import counted
 from rigproof.live.sample import GpuProcess
 from rigproof.machine.model.driver import DriverState
 
-_NARROWEST_COMMAND = 16
+NARROWEST_COMMAND = 16
 # From this width on, the columns stand further apart and names are cut later.
 _WIDE = 120
 _PROGRAM_FOLDER = re.compile(r"^/\S*/(?=\S)")
@@ -89,7 +89,7 @@ def _columns(rows: Sequence[ListedProcess], state: ViewState, width: int) -> lis
     columns = [
         each._replace(rank=0) if each.heading == state.order.value else each for each in columns
     ]
-    while len(columns) > 1 and sum(c.width + 1 for c in columns) + _NARROWEST_COMMAND >= width:
+    while len(columns) > 1 and sum(c.width + 1 for c in columns) + NARROWEST_COMMAND >= width:
         columns.remove(max(columns, key=lambda column: column.rank))
     return columns
 

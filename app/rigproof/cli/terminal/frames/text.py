@@ -69,7 +69,7 @@ def fitted(text: str, width: int) -> str:
 
 
 def clipped(line: Line, width: int) -> Line:
-    kept = []
+    kept: list[TextSpan] = []
     for span in line:
         if (needed := cells(span.text)) > width:
             return [*kept, TextSpan(fitted(span.text, width), span.style)]
