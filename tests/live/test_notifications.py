@@ -98,15 +98,16 @@ def test_a_watch_tells_of_an_alert_and_its_end(kept):
 
 def test_a_failing_receiver_is_retried_and_reported_and_so_is_its_recovery(kept, caplog):
     caplog.set_level(logging.DEBUG)
-    webhook = kept(Webhook())
+    webhook, other = kept(Webhook()), kept(Webhook())
     webhook.status = 503
-    output = kept(Notifier([webhook.url]))
+    output = kept(Notifier([webhook.url, other.url]))
     output.take(telling(), "rig")
     readings = iter(lambda: sample(NOON_S), None)
     samples = judged(readings, None, lambda: None, lambda _: 0, outputs=[output], host="rig")
     failing = wait_for(lambda: (each := next(samples)).events and each)
     assert [finding.id for finding in failing.findings] == [NOT_DELIVERED]
     assert "Receiver 1 (json) answered with HTTP status 503." in failing.findings[0].message
+    wait_for(lambda: "status 503" in str(other.messages))
     webhook.status = 200
     mended = wait_for(lambda: (each := next(samples)).events and each)
     assert (mended.events[0].is_over, mended.findings) == (True, ())

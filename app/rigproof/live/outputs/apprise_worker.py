@@ -80,7 +80,7 @@ def _failure(url: str, title: str, body: str, kind: str) -> str | None:
     witness.watch_http()
     # With no images, no service is sent to Apprise's website for an icon.
     asset = apprise.AppriseAsset(
-        app_id="Rigproof", app_desc="Rigproof", app_url="", image_url_mask="", image_url_logo=""
+        app_id="Rigproof", app_desc="Rigproof", image_url_mask="", image_url_logo=""
     )
     sender = apprise.Apprise(url, asset=asset)
     is_sent = sender.notify(body, title, kind, body_format=apprise.NotifyFormat.TEXT)

@@ -87,7 +87,7 @@ class Notifier:
         before, receivers = {each.url: each for each in self._receivers}, []
         for number, url in enumerate(urls, 1):
             keep_secret(url)
-            receivers.append(before.pop(url, None) or Receiver(url, number))
+            receivers.append(before.pop(url) if url in before else Receiver(url, number))
             receivers[-1].number = number
         self._receivers = receivers
         for receiver in before.values():

@@ -6,6 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 
+from rigproof.core.error_log import logged
 from rigproof.core.findings import Finding
 from rigproof.live.outputs.notifications.delivery import deliver
 from rigproof.live.outputs.notifications.messages import notification_of
@@ -84,7 +85,12 @@ class Receiver:
             digest = outbox.digest()
         if digest is None:
             return
-        failure = deliver(self.url, notification_of(digest, machine), self._cancel)
+        try:
+            failure = deliver(self.url, notification_of(digest, machine), self._cancel)
+        except Exception as bug:
+            # A thread that died would look like a machine with nothing to tell.
+            logged(bug)
+            failure = "could not be tried, for an error that is in Rigproof's errors.log"
         _log.debug("%s %s", self.label, failure or "took a message")
         with self._changed:
             if failure:
