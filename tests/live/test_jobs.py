@@ -72,7 +72,7 @@ def test_who_holds_vram_while_idle_is_named_and_a_desktop_is_not(path):
         run(start_s + 104, 896, *held, *working_elsewhere, load_percent=0),
     )
     found = usage(path, "", 0, time.time())
-    assert [(job.pid, job.idle_for_s) for job in found.idle_holders] == [(100, 900)]
+    assert [(j.pid, j.last_gpus, j.idle_for_s) for j in found.idle_holders] == [(100, (0,), 900)]
     assert {job.pid: job.idle_s for job in found.jobs} == {100: 900, 102: 0}
 
 
@@ -124,7 +124,7 @@ def test_the_first_releases_history_migrates_whole_and_becomes_private(path):
 def test_the_command_leads_with_what_happened_and_keeps_keys_back(rigproof, tmp_path):
     start_s, job = int(time.time()) - 900, process(slurm_job="77", name="<b>.py")
     record(history_path(), run(start_s, 0, job, xids=[48]), run(start_s, 900, job, load_percent=0))
-    told = rigproof.json("history", "--report", tmp_path / "r.html")
+    told = rigproof.json("history", "--report", tmp_path / "r.html", status=1)
     assert [each["id"] for each in told["findings"]] == ["errors.xid", "job.idle-vram"]
     assert [each["is_over"] for each in told["events"]] == [False, True]
     assert (told["jobs"][0]["slurm_job"], told["jobs"][0]["xids"][0]["xid"]) == ("77", 48)
@@ -133,4 +133,4 @@ def test_the_command_leads_with_what_happened_and_keeps_keys_back(rigproof, tmp_
     assert sorted(titles, key=page.index) == titles
     assert KEY not in page + json.dumps(told)
     assert "<b>.py" not in page
-    assert KEY in rigproof.json("history", "--arguments")["jobs"][0]["command"]
+    assert KEY in rigproof.json("history", "--arguments", status=1)["jobs"][0]["command"]

@@ -17,7 +17,7 @@ from rigproof.live.logs.writing import as_csv
 from rigproof.live.sample import GpuProcess
 from rigproof.live.sampler import watch
 from rigproof.live.sources.job_meter import CpuTimes, JobMeter
-from rigproof.live.sources.process_meter import ProcessMeter
+from rigproof.live.sources.process_meter import GpuProcessMeter
 from rigproof.live.sources.remote.cpu_times import cpu_times_in
 from tests.helpers import wait_for
 from tests.live.samples import NOON_S, sample
@@ -134,7 +134,7 @@ def test_a_real_job_and_its_worker_are_metered():
     waits = "import subprocess, sys; subprocess.run([sys.executable, '-c', 'input()'])"
     with subprocess.Popen([sys.executable, "-c", waits], stdin=subprocess.PIPE) as job:
         report = sample(0).replace(processes=[GpuProcess(**JOB | {"pid": job.pid})])
-        source = ProcessMeter()
+        source = GpuProcessMeter()
         while len((times := source.read(report)[1]).jobs_s[job.pid]) < 2:
             assert job.poll() is None
         job.communicate(b"\n")

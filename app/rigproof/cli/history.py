@@ -9,7 +9,7 @@ import typer
 from rigproof.api.arguments import given_host
 from rigproof.cli import output
 from rigproof.cli.arguments import Host
-from rigproof.core.errors import InputError
+from rigproof.core.errors import InputError, RigproofError
 from rigproof.core.files import refuse_to_replace
 
 if TYPE_CHECKING:
@@ -49,6 +49,8 @@ def history(
     until_s = time.time()
     recordings.fetch(since_s := until_s - 3600 * hours)
     usage = recordings.usage(since_s, until_s)
+    if recordings.host and recordings.problems and not (usage.recorded_s or usage.events):
+        raise RigproofError(recordings.problems[0].message)
     usage = usage if arguments else usage.without_commands()
     shown = history_document(usage, recordings.host, recordings.problems)
     if as_json:

@@ -71,8 +71,8 @@ def _idle_holder(job: PastJob) -> Finding:
         severity=Severity.NOTE,
         subjects=[str(job.pid)],
         title=f"Process {job.pid} holds {held} while idle",
-        message=f"{_named(job)} holds {held} of VRAM on GPU {_gpus(job.gpus)}, and has done no "
-        f"work there for {duration(job.idle_for_s)}.",
+        message=f"{_named(job)} holds {held} of VRAM on GPU {_gpus(job.last_gpus)}, and has done "
+        f"no work there for {duration(job.idle_for_s)}.",
         fix="That is usual for a server between requests. A forgotten notebook can be ended.",
     )
 
@@ -142,7 +142,7 @@ def _jobs(usage: GpuUsage) -> Table:
 
 def _idle(usage: GpuUsage) -> Table:
     rows = [
-        (*_who(job), _gpus(job.gpus), _gib(job.vram_gib), duration(job.idle_for_s))
+        (*_who(job), _gpus(job.last_gpus), _gib(job.vram_gib), duration(job.idle_for_s))
         for job in usage.idle_holders
     ]
     header = ("User", "Job", "PID", "GPUs", "VRAM", "Idle for")

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -58,7 +58,9 @@ def fetch(
     return gap and f"On {host}: {one_line(gap)[:500]}"
 
 
-def _lines(host: str, from_s: int, to_s: int, cancel: threading.Event) -> Iterator[bytes]:
+def _lines(
+    host: str, from_s: int, to_s: int, cancel: threading.Event
+) -> Generator[bytes, None, None]:
     with RemoteScript(host, "history", from_s, to_s) as script:
         for part in script.parts(_SILENCE_S, cancel):
             if part.name == LINES and part.content.startswith(b"{"):

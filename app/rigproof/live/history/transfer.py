@@ -16,7 +16,7 @@ from rigproof.live.history.columns import ColumnLayout
 from rigproof.live.history.sources import MachineHistory, merged_traces
 from rigproof.live.history.store import KEPT_S, Store
 from rigproof.live.history.trace import Trace
-from rigproof.live.jobs.ledger import JobFacts, LedgerPage, XidRecord
+from rigproof.live.jobs.ledger import JobIdentity, LedgerPage, XidRecord
 from rigproof.live.jobs.minutes import SHARE, JobMinute
 from rigproof.live.jobs.store import JobStore
 from rigproof.live.jobs.usage import Opened, events_in, facts_in, minutes_in, xids_in
@@ -61,7 +61,7 @@ class HistoryPage(Frozen):
     end_s: _Time
     traces: tuple[PackedTrace, ...] = ()
     events: tuple[Event, ...] = ()
-    jobs: dict[_JobId, JobFacts] = Field(default_factory=dict)
+    jobs: dict[_JobId, JobIdentity] = Field(default_factory=dict)
     # A `JobMinute` each.
     minutes: tuple[tuple[_Time, Annotated[int, Field(gt=0, lt=2**60)], str], ...] = ()
     xids: tuple[tuple[_Moment, _Small, _Small, tuple[_JobId, ...]], ...] = ()
@@ -96,7 +96,8 @@ def pages(history: MachineHistory, from_s: int, to_s: int) -> Iterator[HistoryPa
 
 def _page(start_s: int, end_s: int, now_s: int, histories: Sequence[Opened]) -> HistoryPage:
     last_s = end_s - 0.001
-    stores, job_stores = ([kind(*each) for each in histories] for kind in (Store, JobStore))
+    stores = [Store(*each) for each in histories]
+    job_stores = [JobStore(*each) for each in histories]
     traces = [
         merged_traces([(store.read(table, from_s, last_s), 1) for store in stores])
         for table, from_s in (

@@ -23,7 +23,7 @@ _IDLE_PERCENT = 1
 _JOB_FIELDS = ("pid", "name", "user", "command", "started_unix_s", "container", "slurm_job")
 
 
-class JobFacts(Frozen):
+class JobIdentity(Frozen):
     pid: int
     name: Reported | None = None
     user: Reported | None = None
@@ -43,7 +43,7 @@ class XidRecord(NamedTuple):
 class LedgerPage(NamedTuple):
     time_s: int
     # By their ids: those that are new, have changed, or have not been written for a while.
-    jobs: dict[int, JobFacts]
+    jobs: dict[int, JobIdentity]
     minutes: list[JobMinute]
     xids: list[XidRecord]
 
@@ -62,7 +62,7 @@ class Ledger:
         # The ids of the jobs that have been written in this hour, by their facts.
         self._written: dict[tuple[object, ...], int] = {}
         self._hour = self._minute_s = self._watched = 0
-        self._jobs: dict[int, JobFacts] = {}
+        self._jobs: dict[int, JobIdentity] = {}
         self._xids: list[XidRecord] = []
         self._shares: list[Shares] = []
         self._processes: tuple[GpuProcess, ...] = ()
@@ -112,7 +112,7 @@ class Ledger:
         facts = tuple(map(vars(process).__getitem__, _JOB_FIELDS))
         if facts not in self._written:
             self._written[facts] = number = job_id(process.pid, process.started_unix_s)
-            self._jobs[number] = JobFacts(**dict(zip(_JOB_FIELDS, facts, strict=True)))
+            self._jobs[number] = JobIdentity(**dict(zip(_JOB_FIELDS, facts, strict=True)))
         return self._written[facts]
 
     def _take_xids(self, sample: Sample) -> None:

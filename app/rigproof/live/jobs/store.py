@@ -9,7 +9,7 @@ import numpy as np
 from rigproof.core.storage.checksums import checksum
 from rigproof.core.storage.history_events import SAME_EVENT_S
 from rigproof.core.storage.history_repair import intact_rows
-from rigproof.live.jobs.ledger import JobFacts, LedgerPage, XidRecord
+from rigproof.live.jobs.ledger import JobIdentity, LedgerPage, XidRecord
 from rigproof.live.jobs.minutes import SHARE, JobMinute
 
 # A job's row is written again each hour, so one that is older than this has no minutes left.
@@ -83,10 +83,10 @@ class JobStore:
             for _, time_s, gpu, xid, jobs, _ in intact_rows("xids", rows)
         ]
 
-    def facts(self, jobs: Iterable[int]) -> dict[int, JobFacts]:
+    def facts(self, jobs: Iterable[int]) -> dict[int, JobIdentity]:
         query = "SELECT * FROM jobs WHERE machine = ? AND job = ?"
         rows = [row for job in jobs for row in self._sql.execute(query, [self._machine, job])]
         return {
-            job: JobFacts.model_validate_json(text, extra="ignore")
+            job: JobIdentity.model_validate_json(text, extra="ignore")
             for _, job, _, text, _ in intact_rows("jobs", rows)
         }

@@ -22,6 +22,7 @@ class JobTotal:
     # On all of its GPUs together.
     peak_gib: float | None = None
     last_gib: float | None = None
+    last_gpus: tuple[int, ...] = ()
     idle_s: float = 0
     # Since it last worked.
     idle_run_s: float = 0
@@ -62,6 +63,7 @@ def _add(batch: list[JobMinute], totals: dict[int, JobTotal]) -> None:
         total = totals.setdefault(jobs.item(start), JobTotal(float(first_s[start])))
         total.last_s = float(last_s[stop - 1])
         total.gpus.update(np.flatnonzero(np.bincount(gpus[n])).tolist())
+        total.last_gpus = tuple(gpus[n][rows[stop - 1] - rows[start] :].tolist())
         total.gpu_s += gpu_s.item(n)
         if not math.isnan(joules.item(n)):
             total.joules = (total.joules or 0) + joules.item(n)

@@ -13,7 +13,7 @@ from rigproof.core.model import Frozen
 from rigproof.core.storage.history_events import SAME_EVENT_S
 from rigproof.core.storage.history_repair import with_history
 from rigproof.live.history.store import Store
-from rigproof.live.jobs.ledger import JobFacts, XidRecord
+from rigproof.live.jobs.ledger import JobIdentity, XidRecord
 from rigproof.live.jobs.minutes import JobMinute
 from rigproof.live.jobs.store import JobStore
 from rigproof.live.jobs.totals import JobTotal, job_totals
@@ -38,7 +38,7 @@ class JobXid(Frozen):
     is_shared: bool = False
 
 
-class PastJob(JobFacts):
+class PastJob(JobIdentity):
     """One process. Its figures are of the span that was asked for, while it was being watched."""
 
     gpus: tuple[int, ...] = ()
@@ -49,8 +49,9 @@ class PastJob(JobFacts):
     gpu_hours: float = 0
     energy_kwh: float | None = None
     peak_vram_gib: float | None = None
-    # What it held when it was last seen.
+    # What it held when it was last seen, and where.
     vram_gib: float | None = None
+    last_gpus: tuple[int, ...] = ()
     # How long it has held VRAM without working: in all, and since it last worked.
     idle_s: float = 0
     idle_for_s: float = 0
@@ -132,8 +133,8 @@ def minutes_in(stores: Sequence[JobStore], start_s: float, end_s: float) -> Iter
     return (reduce(JobMinute.joined, same) for _, same in groupby(in_order, when))
 
 
-def facts_in(stores: Sequence[JobStore], jobs: Iterable[int]) -> dict[int, JobFacts]:
-    facts: dict[int, JobFacts] = {}
+def facts_in(stores: Sequence[JobStore], jobs: Iterable[int]) -> dict[int, JobIdentity]:
+    facts: dict[int, JobIdentity] = {}
     for store in stores:
         facts |= store.facts([job for job in jobs if job not in facts])
     return facts
@@ -173,7 +174,7 @@ def merged_events(timelines: Sequence[Iterable[Event]]) -> list[Event]:
     return kept
 
 
-def _past_job(facts: JobFacts, total: JobTotal, xids: Iterable[JobXid], now_s: float) -> PastJob:
+def _past_job(facts: JobIdentity, total: JobTotal, xids: Iterable[JobXid], now_s: float) -> PastJob:
     return PastJob(
         **vars(facts),
         gpus=sorted(total.gpus),
@@ -184,6 +185,7 @@ def _past_job(facts: JobFacts, total: JobTotal, xids: Iterable[JobXid], now_s: f
         energy_kwh=None if total.joules is None else total.joules / _JOULES_PER_KWH,
         peak_vram_gib=total.peak_gib,
         vram_gib=total.last_gib,
+        last_gpus=sorted(total.last_gpus),
         idle_s=total.idle_s,
         idle_for_s=total.idle_run_s,
         xids=xids,

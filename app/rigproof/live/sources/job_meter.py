@@ -90,9 +90,9 @@ class LocalCpuTimes:
     """For a caller that wants only the CPU times of this machine's jobs."""
 
     def __init__(self) -> None:
-        from rigproof.live.sources.process_meter import ProcessMeter
+        from rigproof.live.sources.process_meter import GpuProcessMeter
 
-        self._meter = ProcessMeter()
+        self._meter = GpuProcessMeter()
 
     def read(self, report: GpuReport) -> CpuTimes:
         return self._meter.read(report)[1]

@@ -9,7 +9,7 @@ from rigproof.hardware.gpu_detail import GpuDetail
 from rigproof.hardware.readings import Poll, fields_polled
 from rigproof.live.jobs.proc import short_name
 from rigproof.live.sample import GpuProcess, GpuReport, GpuXid
-from rigproof.live.sources.process_meter import ProcessMeter
+from rigproof.live.sources.process_meter import GpuProcessMeter
 from rigproof.machine.model.driver import DriverState
 from rigproof.machine.probes.nvml import Answers, Nvml
 
@@ -80,7 +80,7 @@ class ProcessNames:
     """From the system, since NVML's own names can be garbage."""
 
     def process(self, gpu: str, pid: int, memory_gib: float | None) -> GpuProcess:
-        state = ProcessMeter().states([pid]).get(pid)
+        state = GpuProcessMeter().states([pid]).get(pid)
         facts = state.facts._asdict() if state else {}
         return GpuProcess(gpu=gpu, pid=pid, memory_gib=memory_gib, **facts)
 

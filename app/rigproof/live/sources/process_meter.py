@@ -55,7 +55,7 @@ class _Known(NamedTuple):
     until_s: float
 
 
-class ProcessMeter:
+class GpuProcessMeter:
     def __init__(self) -> None:
         self._known: dict[int, _Known] = {}
         self._rates = ProcessRates()

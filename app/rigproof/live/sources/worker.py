@@ -8,7 +8,7 @@ from rigproof.live.sample import GpuProcess, GpuReport
 from rigproof.live.sources.job_meter import JobMeter
 from rigproof.live.sources.laptop_sleep import with_sleeping_gpus
 from rigproof.live.sources.nvidia_meter import nvidia_reports, ticks_in_a_round
-from rigproof.live.sources.process_meter import ProcessMeter
+from rigproof.live.sources.process_meter import GpuProcessMeter
 from rigproof.live.sources.request import FeedReport, FeedRequest
 from rigproof.live.sources.sysfs_meter import SysfsMeter
 from rigproof.machine.analysis.routes import above_gpus
@@ -28,7 +28,7 @@ def work(request_json: str) -> Iterator[GpuReport]:
 
 def _with_jobs(reports: Iterator[GpuReport], round_ticks: int) -> Iterator[FeedReport]:
     """Processes are read here too, since reading one that is stuck in the driver can hang."""
-    meter, jobs = ProcessMeter(), JobMeter()
+    meter, jobs = GpuProcessMeter(), JobMeter()
     listed: tuple[GpuProcess, ...] = ()
     ticks_left = 0
     for report in reports:
