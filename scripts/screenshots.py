@@ -8,6 +8,7 @@ Into docs/images it puts only those that the README shows.
 
 import math
 import os
+import subprocess
 import sys
 import tempfile
 import time
@@ -19,11 +20,12 @@ from PySide6.QtWidgets import QApplication, QDialog
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from rigproof.bench import history
+from rigproof.core.storage.history_file import history_path
 from rigproof.gui import dialogs, theme
 from rigproof.gui.about import AboutDialog
 from rigproof.gui.background import collect_garbage_on_this_thread
 from rigproof.gui.bench.pdf import save_pdf
-from rigproof.gui.live.span import TimeSpan
+from rigproof.gui.live.charts.span import TimeSpan
 from rigproof.gui.window import MainWindow
 from rigproof.plan.files.opening import read_plan
 from rigproof.plan.model import Plan
@@ -34,6 +36,7 @@ from rigproof.report.bench import bench_document
 from rigproof.report.drawings.palette import DARK, LIGHT
 from rigproof.tune import elevating
 from tests import standins
+from tests.gui.night import record_a_night
 from tests.machine import outputs, stacks
 from tests.remote_side import Site, free_port, smi_csv
 from tests.report.profiles import CURED, STALLED
@@ -54,6 +57,7 @@ TYPED_LIST = """
 Mail-in rebate -$30
 Total: $4,397
 """
+JOB = [sys.executable, "-m", "json.tool", "--json-lines"]
 PC = "RTX 3090\nRyzen 9 7950X\n96GB (2x48GB) DDR5-5600"
 WORKLOADS = {
     "experts": (PC, {"model": "gpt-oss-120b", "context": 32768, "prompt_tokens": 4096}),
@@ -214,14 +218,27 @@ def profile_views(window):
 def live_views(window, scenario=None, count=0):
     tab = window.show_tab("Live")
     tab.show_span(TimeSpan(60))
+    jobs = [subprocess.Popen(JOB, stdin=subprocess.PIPE) for _ in range(count if count > 4 else 1)]
+    if count in (1, 8):
+        scenario.set("gpus", memory_temperature_c=88)
     for second in range(40 if count else 6):
         for gpu in range(count):
-            scenario.set(f"gpu{gpu}", **training(second, gpu % 4))
+            scenario.set(f"gpu{gpu}", **training(second, gpu % 4, jobs[gpu % len(jobs)].pid))
+        if count == 1 and second > 20:
+            scenario.set("gpu0", temperature_c=91)
         if count > 1 and second > 20:
             scenario.set("gpu1", temperature_c=93, clock_reasons="0x20", clock_mhz=1300)
             scenario.set(f"gpu{count - 1}", pcie_lanes=2)
         wait(1)
     shoot(window, f"live-{count}")
+    if count == 8:
+        tab.processes.expand_button.click()
+        shoot(window, "live-processes")
+    if not count:
+        tab.show_history()
+        shoot(window, "live-history-empty")
+        tab.show_service()
+        shoot_dialog(window, "record-from-boot")
     if count == 4:
         tab.charts.point_at("Temperature", -10)
         shoot(window, "live-crosshair")
@@ -229,6 +246,19 @@ def live_views(window, scenario=None, count=0):
         wait(5, lambda: tab.replay)
         tab.charts.point_at("", None)
         shoot(window, "live-log")
+    for job in jobs:
+        job.communicate()
+
+
+def night_views(window):
+    record_a_night(history_path())
+    tab = window.show_tab("Live")
+    wait(10, lambda: tab.missed.episodes)
+    wait(3)
+    shoot(window, "live-morning")
+    tab.show_history()
+    wait(10, lambda: tab.history.jobs.table.rows)
+    shoot(window, "live-history")
 
 
 def tune_views(window):
@@ -266,7 +296,7 @@ def machine_views(window, site):
     shoot(window, "live-unreachable")
 
 
-def training(second, gpu):
+def training(second, gpu, pid):
     ripple = math.sin(second * 0.9 + gpu * 2)
     if second < 6 + 3 * gpu:
         return {}
@@ -281,7 +311,7 @@ def training(second, gpu):
         "clock_reasons": "0x4",
         "pcie_gen": 4,
         "performance_state": 2,
-        "processes": f"{os.getpid()}:{20000 - 2500 * gpu}",
+        "processes": f"{pid}:{20000 - 2500 * gpu}",
     }
 
 
@@ -328,8 +358,10 @@ with tempfile.TemporaryDirectory() as home:
         in_window(profile_views)
     if "live" in WANTED:
         in_window(live_views)
-        for count in (1, 4, 16):
+        for count in (1, 4, 8, 16):
             in_window(live_views, simulated(count), count)
+        simulated(4)
+        in_window(night_views)
     if "tune" in WANTED:
         simulated(2).set("gpus", demand_w=400, fan_percent=90)
         in_window(tune_views)

@@ -1,5 +1,7 @@
-"""The window on its Live tab, for the timings to measure: visible, hidden, or through a day."""
+"""The window on its Live tab, for the timings to measure: visible, hidden, a day, or a refresh."""
 
+import random
+import statistics
 import sys
 import time
 from contextlib import closing
@@ -36,10 +38,32 @@ def a_day_at_speed(window, tab):
     print(max(sizes_mb[-60:]) - max(sizes_mb[60:120]))
 
 
+def a_refresh(window, tab):
+    """Prints the median milliseconds of the UI thread's time, painting included."""
+    while not (tab.watcher.sample and tab.watcher.sample.processes and tab.charts.charts):
+        QApplication.processEvents()
+    window.stop_jobs()
+    first, took_ms = tab.watcher.sample, []
+    for second in range(1, 101):
+        gpus = [gpu.replace(load_percent=random.randrange(100)) for gpu in first.gpus]
+        processes = [each.replace(memory_gib=random.uniform(1, 3)) for each in first.processes]
+        sample = first.replace(
+            unix_time_s=first.unix_time_s + second, gpus=gpus, processes=processes
+        )
+        began_s = time.thread_time()
+        tab.watcher.add_sample(sample)
+        QApplication.processEvents()
+        QApplication.processEvents()
+        took_ms.append(1000 * (time.thread_time() - began_s))
+    print(statistics.median(took_ms))
+
+
 app, window = open_window()
 tab = window.show_tab("Live")
 if sys.argv[1] == "day":
     a_day_at_speed(window, tab)
+elif sys.argv[1] == "refresh":
+    a_refresh(window, tab)
 else:
     window.setVisible(sys.argv[1] != "hidden")
     for host in saved_hosts():

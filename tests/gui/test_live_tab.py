@@ -8,15 +8,24 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QMessageBox
 
 from rigproof.core.storage.history_file import history_at, history_path, transaction
-from rigproof.gui.live.notifier import Notifier
+from rigproof.gui.live.cards.meters import FAN, POWER, TEMPERATURE, VRAM_TEMPERATURE
+from rigproof.gui.live.notifier import DesktopNotifier
 from rigproof.gui.profile.page import ProfilePage
 from rigproof.live.history.recent import RecentHistory
 from rigproof.live.history.store import DAY_S, Store
+from rigproof.live.reading_states import ReadingState
+from tests.gui.live_views import column_of, fed_by_hand
 from tests.gui.looking import texts
 from tests.helpers import still_running
 from tests.live.samples import Watch, sample
 
 HOT = {"temperature_c": 93, "clock_reasons": "0x20", "performance_state": 2, "pcie_gen": 4}
+OF_GPUS = ["Load", "VRAM", "Temperature", "Power", "Clock", "Fan", "PCIe traffic"]
+OF_HOST = ["CPU", "RAM", "Disk", "Network"]
+
+
+def charted(live):
+    return [title for title, chart in live.charts.charts.items() if chart.isVisible()]
 
 
 def latest(live, chart):
@@ -38,9 +47,11 @@ def test_each_gpu_has_a_card_and_a_curve_in_every_chart(scenario, user, count):
     scenario.set("gpu0", power_w=333, processes="4000:2048")
     live = user.window.show_tab("Live")
     user.waits_for(lambda: latest(live, "Power") == [333, *[24.5] * (count - 1)])
-    assert [len(chart.curves) for chart in live.charts.charts.values()] == [count] * 6 + [1] * 4
-    assert (len(live.cards.cards), live.cards.cards[0].readings["Power"]) == (count, "333 / 350 W")
-    assert live.side.processes.topLevelItem(0).text(3) == "2.0 GiB"
+    user.waits_for(lambda: charted(live) == [*OF_GPUS, *OF_HOST])
+    assert [len(live.charts.charts[title].curves) for title in OF_GPUS] == [count] * 7
+    assert len(live.cards.cards) == count
+    assert live.cards.cards[0].readings[POWER].words == "333 / 350 W"
+    assert column_of(live.processes.table, "VRAM") == ["2.0 GiB"]
     assert (live.grab().isNull(), user.window.size().toTuple()) == (False, (1280, 720))
 
     children = psutil.Process().children()
@@ -52,8 +63,7 @@ def test_each_gpu_has_a_card_and_a_curve_in_every_chart(scenario, user, count):
 def test_without_a_driver_it_says_so_and_charts_the_host(no_driver, user):
     live = user.window.show_tab("Live")
     user.waits_for(lambda: "Install NVIDIA's driver" in texts(live))
-    user.waits_for(live.charts.host_part.isVisible)
-    assert not live.charts.gpu_part.isVisible()
+    user.waits_for(lambda: charted(live) == OF_HOST)
     user.waits_for(lambda: sum(latest(live, "RAM")) > 0)
 
 
@@ -62,9 +72,29 @@ def test_an_alert_reaches_the_line_the_card_the_charts_the_timeline_and_the_tray
     live = user.window.show_tab("Live")
     user.waits_for(lambda: live.verdict.headline.text() == "GPU 1 is thermal throttling")
     assert [card.severity for card in live.cards.cards] == [None, "warning"]
-    assert not live.charts.charts["Clock"].shade.path().isEmpty()
+    [shaded] = user.waits_for(lambda: live.charts.charts["Clock"].shade.throttlings)
+    assert (shaded.gpu.index, shaded.why) == (1, "thermal throttling")
+    assert live.charts.legend.accessibleDescription().startswith("GPU 1: thermal throttling, ")
+    assert not live.grab().isNull()
     assert live.side.timeline.item(0).text().endswith("GPU 1 is thermal throttling")
     assert user.window.watchers.notifier.tray.toolTip() == "Rigproof: GPU 1 is thermal throttling"
+
+
+def test_fan_and_vram_temperature_show_only_where_they_are_reported(no_driver, user):
+    live = fed_by_hand(user)
+    server_card = {"gpus": 1, "fan_percent": None, "memory_temperature_c": 70, "temperature_c": 91}
+    live.watcher.add_sample(sample(time.time() + 1, **server_card))
+    [card] = live.cards.cards
+    assert (FAN in card.readings, card.readings[VRAM_TEMPERATURE].words) == (False, "70 °C")
+    assert card.readings[TEMPERATURE].state is ReadingState.NEAR_LIMIT
+    assert "Temperature 91 / 95 °C: near its limit" in card.accessibleDescription()
+    user.waits_for(lambda: "VRAM temp" in charted(live))
+    assert {"Fan", "PCIe traffic"}.isdisjoint(charted(live))
+
+    user.clicks("Earlier")
+    user.clicks("Earlier")
+    user.clicks("Earlier")
+    assert (charted(live), "Nothing was recorded in this span." in texts(live)) == ([], True)
 
 
 def test_a_hung_driver_is_told_while_the_window_goes_on(scenario, user):
@@ -73,7 +103,7 @@ def test_a_hung_driver_is_told_while_the_window_goes_on(scenario, user):
     scenario.set("gpu0", power_w="hang")
     user.waits_for(lambda: "has not answered for" in texts(live))
     user.clicks("1 min")
-    assert (live.span.length_s, live.cards.cards[1].state) == (60, "no answer")
+    assert (live.span.length_s, live.cards.cards[1].limit) == (60, "no answer")
 
 
 def test_a_desktop_notification_is_sent_once_and_as_text(user, tmp_path, monkeypatch):
@@ -81,7 +111,7 @@ def test_a_desktop_notification_is_sent_once_and_as_text(user, tmp_path, monkeyp
     (tmp_path / "notify-send").chmod(0o755)
     (tmp_path / "told").touch()
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
-    notifier, watch = Notifier(user.window), Watch()
+    notifier, watch = DesktopNotifier(user.window), Watch()
     for bits in ([0x80] * 5 + [0] * 15) * 3:
         watch(1, clock_limit_bits=bits, name="<b>A10")
         notifier.take(watch.last)
@@ -113,7 +143,7 @@ def test_why_is_this_slow_attaches_to_the_chosen_process(no_driver, user, monkey
         live.watcher.add_sample(sample(time.time()).replace(processes=processes))
 
     show(9, 2)
-    live.side.processes.setCurrentItem(live.side.processes.topLevelItem(1))
+    live.processes.table.setCurrentItem(live.processes.table.topLevelItem(1))
     show(9, 3)
     user.clicks("Why is this slow?")
     assert (attached, user.sees(ProfilePage).isVisible()) == ([71], True)

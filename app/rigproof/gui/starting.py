@@ -1,12 +1,14 @@
 """What is done in the background once the window is up."""
 
 import gc
+import time
 from importlib import import_module
 
 from rigproof.core.findings import Finding
 from rigproof.core.processes.ssh import THIS_MACHINE
 from rigproof.core.storage.history_file import history_path
 from rigproof.core.storage.history_repair import with_history
+from rigproof.core.storage.privacy import service_dir
 from rigproof.gui.tabs import Tab
 
 # Imported on the UI thread, each of these would be a pause of a few tenths of a second.
@@ -21,16 +23,25 @@ def load_the_rest() -> None:
 
 
 def tab_with_news() -> Tab | None:
-    """The one that can say what this machine was doing when it went down, or of damage."""
+    """The one that can say what this machine was doing when it went down, or what it met."""
     from rigproof.bench.runner import crash_marker
     from rigproof.live.history.interruptions import has_gone_down
 
     if crash_marker.left_behind():
         return Tab.BENCHMARK
-    if not history_path().exists():
+    if not (history_path().exists() or service_dir().exists()):
         return None
     notices: list[Finding] = []
     went_down = with_history(
         history_path(), lambda sql: has_gone_down(sql, THIS_MACHINE), notices.append
     )
-    return Tab.LIVE if went_down or notices else None
+    return Tab.LIVE if went_down or notices or _has_missed_alerts() else None
+
+
+def _has_missed_alerts() -> bool:
+    """One that never ended may be a lasting fault, which is no reason to open on Live each time."""
+    from rigproof.gui.live.jobs.unread import NEWS_S, unread_alerts
+    from rigproof.live.history.sources import MachineHistory
+
+    events = MachineHistory().events(time.time() - NEWS_S)
+    return any(each.end_s for each in unread_alerts(THIS_MACHINE, events))

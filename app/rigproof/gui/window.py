@@ -142,6 +142,19 @@ class MainWindow(QMainWindow):
 
         Overview(self, self.machines, self.watchers).open()
 
+    def show_history(self) -> None:
+        self.show_tab(Tab.LIVE)
+        self.live_tab.show_history()
+
+    def show_notifications(self) -> None:
+        """Alerts are sent only while Live watches, so this starts it."""
+        self.show_tab(Tab.LIVE)
+        self.live_tab.show_notifications()
+
+    def show_service(self) -> None:
+        self.show_tab(Tab.LIVE)
+        self.live_tab.show_service()
+
     def show_example(self, title: str) -> None:
         self.show_tab(title)
         if title == Tab.PLAN:
@@ -189,6 +202,8 @@ class MainWindow(QMainWindow):
         self.plan_tab.recovery.close(is_discarded=False)
         Settings().save_layout(self, self._title)
         self.stop_jobs()
+        if "watchers" in vars(self):
+            self.watchers.close()
 
     def stop_jobs(self) -> None:
         jobs = self.findChildren(BackgroundJob)

@@ -12,8 +12,9 @@ from rigproof.hardware.gpu_detail import GpuDetail
 from rigproof.hardware.readings import BY_FIELD
 from rigproof.hardware.throttling import throttle_state
 from rigproof.hardware.vram_heat import vram_c
+from rigproof.live.jobs.listing import process_listing
 from rigproof.live.power_budget import PowerBudget
-from rigproof.live.sample import Event, GpuProcess, HostReading, Sample
+from rigproof.live.sample import Event, HostReading, Sample
 from rigproof.machine.analysis.cards import Card
 from rigproof.machine.model.driver import DriverState
 
@@ -140,28 +141,20 @@ def host_in_words(host: HostReading) -> str:
 
 
 def process_rows(sample: Sample) -> list[tuple[str, ...]]:
-    return list(process_rows_by_pid(sample).values())
-
-
-def process_rows_by_pid(sample: Sample) -> dict[int, tuple[str, ...]]:
     """The largest first. One that uses several GPUs has one row."""
-    numbers = {gpu.key: gpu.index for gpu in sample.gpus}
-    by_pid: dict[int, list[GpuProcess]] = {}
-    for process in sample.processes:
-        by_pid.setdefault(process.pid, []).append(process)
-    totals_gib = {pid: sum(use.memory_gib or 0 for use in uses) for pid, uses in by_pid.items()}
-    return {
-        pid: (
-            _as_run(sorted(numbers[use.gpu] for use in by_pid[pid] if use.gpu in numbers)),
-            f"{by_pid[pid][0].name or 'process'} ({pid})",
-            by_pid[pid][0].user or "unknown",
-            f"{totals_gib[pid]:.1f} GiB" if totals_gib[pid] else "not reported",
+    return [
+        (
+            gpu_numbers(row.gpus),
+            row.label,
+            row.process.user or "unknown",
+            f"{row.vram_gib:.1f} GiB" if row.vram_gib else "not reported",
         )
-        for pid in sorted(by_pid, key=lambda pid: -totals_gib[pid])
-    }
+        for row in process_listing(sample)
+    ]
 
 
-def _as_run(numbers: list[int]) -> str:
+def gpu_numbers(numbers: Sequence[int]) -> str:
+    """They are given in order."""
     if len(numbers) > 2 and numbers[-1] - numbers[0] == len(numbers) - 1:
         return f"{numbers[0]}–{numbers[-1]}"
     return ",".join(map(str, numbers)) if len(numbers) <= 3 else f"{len(numbers)} GPUs"

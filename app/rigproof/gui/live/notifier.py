@@ -18,7 +18,7 @@ from rigproof.live.sample import Sample
 _QUIET_S = 600
 
 
-class Notifier(QObject):
+class DesktopNotifier(QObject):
     clicked = Signal()
 
     def __init__(self, parent: QObject) -> None:

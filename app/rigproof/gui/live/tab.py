@@ -1,9 +1,9 @@
-"""The Live tab: a health line, a card for each GPU, charts, alerts and a timeline."""
+"""The Live tab: a health line, a card for each GPU, charts, processes, alerts and history."""
 
 import threading
 import time
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from PySide6.QtCore import Signal
@@ -11,31 +11,37 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from rigproof.core.errors import CancelledError, RigproofError
-from rigproof.core.files import write_text
 from rigproof.core.findings import Remedy, Severity
 from rigproof.core.paths import resource
 from rigproof.gui import dialogs
 from rigproof.gui.background import BackgroundJob
 from rigproof.gui.find_card import show_card_finder
-from rigproof.gui.live.charts import Charts
-from rigproof.gui.live.gpu_cards import GpuCards
+from rigproof.gui.live import exporting
+from rigproof.gui.live.cards.gpu_cards import GpuCards
+from rigproof.gui.live.charts.grid import Charts
+from rigproof.gui.live.charts.span import MOST_POINTS, SPANS_S, TimeSpan
+from rigproof.gui.live.charts.span_bar import SpanBar
+from rigproof.gui.live.jobs.history_page import HistoryView
+from rigproof.gui.live.jobs.missed import MissedAlerts
+from rigproof.gui.live.jobs.processes import ProcessPanel
+from rigproof.gui.live.notification_settings import NotificationSettings
+from rigproof.gui.live.record_from_boot import RecordFromBoot
 from rigproof.gui.live.side import Side
-from rigproof.gui.live.span import MOST_POINTS, TimeSpan
-from rigproof.gui.live.span_bar import SpanBar
 from rigproof.gui.live.watchers import Watchers
 from rigproof.gui.machines.machines import Machines
-from rigproof.gui.widgets.basics import button, column, menu_button, row, scrolling
+from rigproof.gui.widgets.basics import button, column, frame, menu_button, row, scrolling
+from rigproof.gui.widgets.pages import Pages
 from rigproof.gui.widgets.verdict import VerdictBanner
 from rigproof.live import wording
 from rigproof.live.history.interruptions import WENT_DOWN, LastMinute
-from rigproof.live.history.store import full_trace
 from rigproof.live.logs.reading import open_log
 from rigproof.live.logs.replay import Replay, replayed
-from rigproof.live.logs.writing import as_csv
 from rigproof.live.sample import Sample
+from rigproof.live.sources.remembered_cards import AcceptCards, accept_changes
 from rigproof.machine.model.driver import Driver, DriverState
 
 _LONGEST_REDRAW_S = 60
+_READINGS, _HISTORY = "Readings", "History"
 _NOTHING_YET = Sample(unix_time_s=0, driver=Driver(state=DriverState.STARTING))
 
 
@@ -54,11 +60,44 @@ class LiveTab(QWidget):
         self._drawn_at_s = 0.0
         self.verdict, self.cards, self.charts = VerdictBanner(), GpuCards(), Charts()
         self.span_bar, self.side = SpanBar(), Side()
+        self.processes, self.missed = ProcessPanel(), MissedAlerts()
+        self._pages = Pages({_READINGS: self._readings_page, _HISTORY: lambda: self.history})
+        self._page_buttons = {
+            _READINGS: button(_READINGS, self.show_readings, "segment"),
+            _HISTORY: button(_HISTORY, self.show_history, "segment"),
+        }
         self.back_button = button("Back to live", self.close_log, "primary")
         self.back_button.hide()
         self.setLayout(self._laid_out())
         self._connect()
         self._show_replay(None)
+
+    @cached_property
+    def history(self) -> HistoryView:
+        view = HistoryView()
+        view.time_chosen.connect(self._show_moment)
+        view.service_wanted.connect(self.show_service)
+        return view
+
+    def show_readings(self) -> None:
+        self._turn_to(_READINGS)
+        self._refresh()
+        self._draw()
+
+    def show_history(self) -> None:
+        """Back as far as the alerts that were missed, which then count as read."""
+        if self.replay or self.job.is_running:
+            self.close_log()
+        self._turn_to(_HISTORY)
+        since_s = min((each.start_s for each in self.missed.episodes), default=None)
+        self.missed.mark_read()
+        self.history.show_machine(self.watcher, since_s)
+
+    def show_notifications(self) -> None:
+        NotificationSettings(self.window()).open()
+
+    def show_service(self) -> None:
+        RecordFromBoot(self.window(), self.watcher.machine).open()
 
     def show_span(self, span: TimeSpan) -> None:
         self.span = span
@@ -79,28 +118,21 @@ class LiveTab(QWidget):
         self._log_path = path
         self.job.start(read, self._show_replay, self._fail)
         self.back_button.show()
-        self._refresh()
+        self.show_readings()
 
     def close_log(self) -> None:
         self.job.cancel_and_forget()
         self._show_replay(None)
 
     def export(self) -> None:
-        """What the charts span, at the finest step that is kept."""
-        watcher, bounds_s, replay = self.watcher, self.span.bounds(self._now_s), self.replay
-        inputs = [self._log_path] if replay else []
-        path = dialogs.file_to_save(self, "Export the readings", Path("readings.csv"), inputs)
-        if not path:
-            return
-        recent = (replay.recording.trace if replay else watcher.history.trace).between(*bounds_s)
-        is_all_here = replay or (len(recent) and recent.times_s[0] < bounds_s[0] + 2)
-
-        def write(_: threading.Event) -> None:
-            stored = None if is_all_here else full_trace(watcher.path, watcher.machine, *bounds_s)
-            is_longer = stored and (not len(recent) or stored.times_s[0] < recent.times_s[0] - 1)
-            write_text(path, as_csv(stored if stored and is_longer else recent))
-
-        BackgroundJob(self).start(write, lambda _: None, partial(dialogs.complain, self))
+        """What the charts span, or the history's period."""
+        bounds_s = self.span.bounds(self._now_s)
+        if self._is_on_history:
+            exporting.export_history(self, self.watcher, self.history.period_s)
+        elif self.replay:
+            exporting.export_log(self, self.replay, self._log_path, bounds_s)
+        else:
+            exporting.export_readings(self, self.watcher, bounds_s)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
@@ -111,13 +143,41 @@ class LiveTab(QWidget):
         sample = self.replay.last if self.replay else self.watcher.sample
         return sample.unix_time_s if sample else time.time()
 
+    @property
+    def _is_on_history(self) -> bool:
+        return self._page_buttons[_HISTORY].isChecked()
+
     def _laid_out(self) -> QBoxLayout:
         logs = {"Open a CSV log…": self.choose_log, "Simulated example": self.open_example}
-        heading = row(self.back_button, menu_button("Logs", logs), button("Export…", self.export))
+        unattended = {
+            "Notifications…": self.show_notifications,
+            "Record from boot…": self.show_service,
+        }
+        for each in self._page_buttons.values():
+            each.setCheckable(True)
+        self._turn_to(_READINGS)
+        heading = row(self.back_button, row(*self._page_buttons.values(), spacing=2))
         heading.insertWidget(0, self.verdict, stretch=1)
-        readings = column(self.cards, self.span_bar, spacing=6)
+        for title, actions in {"Unattended": unattended, "Logs": logs}.items():
+            heading.addWidget(menu_button(title, actions))
+        heading.addWidget(button("Export…", self.export))
+        layout = column(heading, self.missed, self._pages)
+        layout.setContentsMargins(16, 10, 16, 12)
+        return layout
+
+    def _readings_page(self) -> QWidget:
+        readings = column(self.cards, self.span_bar, spacing=4)
         readings.addWidget(self.charts, stretch=1)
-        return column(heading, row(scrolling(readings), self.side), spacing=10, margin=16)
+        above = scrolling(readings)
+        self.processes.expanded.connect(above.setHidden)
+        left = column(self.processes)
+        left.insertWidget(0, above, stretch=1)
+        return frame(row(left, self.side), role="")
+
+    def _turn_to(self, page: str) -> None:
+        self._pages.turn_to(page)
+        for title, each in self._page_buttons.items():
+            each.setChecked(title == page)
 
     def _connect(self) -> None:
         self._machines.picked.connect(self._change_machine)
@@ -127,7 +187,9 @@ class LiveTab(QWidget):
         self.cards.picked.connect(self.charts.pick)
         self.cards.find_wanted.connect(self._find_card)
         self.side.remedy_chosen.connect(self._carry_out)
-        self.side.time_chosen.connect(lambda at_s: self._move(0.5, TimeSpan(300, at_s)))
+        self.processes.remedy_chosen.connect(self._carry_out)
+        self.missed.history_wanted.connect(self.show_history)
+        self.side.time_chosen.connect(self._show_moment)
         self.span_bar.length_chosen.connect(
             lambda s: self.show_span(replace(self.span, length_s=s))
         )
@@ -141,6 +203,12 @@ class LiveTab(QWidget):
     def _find_card(self, subject: str) -> None:
         show_card_finder(self, subject, None if self.replay else self.watcher.machine)
 
+    def _show_moment(self, unix_time_s: float) -> None:
+        # Seconds are kept for a day. Of what is older there are only minutes.
+        is_in_seconds = self.replay or self._now_s - unix_time_s < SPANS_S["1 day"]
+        self._move(0.5, TimeSpan(SPANS_S["5 min" if is_in_seconds else "1 hour"], unix_time_s))
+        self.show_readings()
+
     def _move(self, share: float, span: TimeSpan) -> None:
         self.show_span(span.moved(share, self._now_s))
 
@@ -148,6 +216,8 @@ class LiveTab(QWidget):
         self.watcher.forget_reading()
         self.watcher = self._watchers.of(self._machines.current)
         self.close_log()
+        if self._is_on_history:
+            self.show_history()
 
     def _take_sample(self, host: str, sample: Sample) -> None:
         if host != self.watcher.machine:
@@ -165,6 +235,9 @@ class LiveTab(QWidget):
     def _carry_out(self, remedy: Remedy) -> None:
         if isinstance(remedy, LastMinute):
             self.show_span(TimeSpan(65, remedy.unix_time_s + 5))
+        elif isinstance(remedy, AcceptCards):
+            accept, complain = partial(accept_changes, remedy.host), partial(dialogs.complain, self)
+            BackgroundJob(self).start(lambda _: accept(), lambda _: None, complain)
         else:
             self.remedy_chosen.emit(remedy)
 
@@ -198,8 +271,13 @@ class LiveTab(QWidget):
         else:
             detail = wording.summary(sample, power_budget) or wording.host_in_words(sample.host)
             self.verdict.show_verdict(*wording.health(sample), detail)
+        self.missed.show_news(None if replay or self._is_on_history else self.watcher)
         self.cards.show_sample(sample)
-        self.side.show_sample(sample, None if replay else self.watcher.machine)
+        self.processes.show_sample(sample, self.watcher.machine)
+        if replay:
+            self.side.show_alerts(sample.findings, None)
+        else:
+            self.side.show_alerts([*sample.findings, *self.watcher.problems], self.watcher.machine)
 
     def _draw(self) -> None:
         start_s, end_s = self.span.bounds(self._now_s)

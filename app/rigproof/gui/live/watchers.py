@@ -4,7 +4,8 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from rigproof.gui.live.notifier import Notifier
+from rigproof.gui.live.notification_settings import saved_notifier
+from rigproof.gui.live.notifier import DesktopNotifier
 from rigproof.gui.live.watcher import Watcher
 from rigproof.gui.machines.machines import Machines
 from rigproof.gui.plan.session import Session
@@ -22,19 +23,24 @@ class Watchers(QObject):
         super().__init__(machines)
         self._machines, self._session = machines, session
         self._watchers: dict[str, Watcher] = {}
-        self.notifier = Notifier(self)
+        self.notifier = DesktopNotifier(self)
+        self._receivers = saved_notifier()
         session.changed.connect(self._take_plan)
         machines.listed.connect(self._stop_forgotten)
 
     def of(self, host: str) -> Watcher:
         if host not in self._watchers:
-            watcher = self._watchers[host] = Watcher(self, host)
+            watcher = self._watchers[host] = Watcher(self, host, [self._receivers])
             watcher.sampled.connect(partial(self._take, host))
             watcher.events_changed.connect(self.events_changed)
             watcher.failed.connect(self.failed)
             self._take_plan()
             watcher.start()
         return self._watchers[host]
+
+    def close(self) -> None:
+        """Once the watching has stopped. Notifications that are waiting get a last try."""
+        self._receivers.close()
 
     def _take(self, host: str, sample: Sample) -> None:
         self.notifier.take(sample, host)

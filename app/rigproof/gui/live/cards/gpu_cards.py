@@ -1,17 +1,17 @@
 """A card for each GPU: side by side for a few, and as the rows of a table for many."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from rigproof.core.findings import worst_severity
-from rigproof.gui.live.gpu_card import METERS, NAME_SHARE, GpuCard
+from rigproof.gui.live.cards.gpu_card import NAME_PX, STATE_PX, CardShape, GpuCard
+from rigproof.gui.live.cards.meters import METERS, Meter, meters_of
 from rigproof.gui.widgets.basics import Label, clear, frame, grid, row
 from rigproof.live.sample import Sample
 
-# By how many cards stand side by side. More than these are rows.
-_METERS_ACROSS = {1: 6, 2: 3, 3: 2, 4: 2}
+_MOST_ACROSS = 4
 
 
 class GpuCards(QWidget):
@@ -23,29 +23,35 @@ class GpuCards(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.cards: list[GpuCard] = []
+        self._meters: set[Meter] = set()
         self._grid = grid(down_px=1)
         self.setLayout(self._grid)
         self.hide()
 
     def show_sample(self, sample: Sample) -> None:
-        if [card.gpu.index for card in self.cards] != [gpu.index for gpu in sample.gpus]:
+        are_same = [card.gpu.key for card in self.cards] == [gpu.key for gpu in sample.gpus]
+        # A meter stays once it has shown, so that a silent driver does not move the others.
+        meters = meters_of(sample.gpus) | (self._meters if are_same else set())
+        if not are_same or meters != self._meters:
+            self._meters = meters
             self._lay_out(sample)
         for card, gpu in zip(self.cards, sample.gpus, strict=True):
-            about = (f for f in sample.findings if (gpu.bus_id or gpu.label) in f.subjects)
-            card.show_reading(gpu, worst_severity(about))
+            subject = gpu.bus_id or gpu.label
+            card.show_reading(gpu, [each for each in sample.findings if subject in each.subjects])
 
     def _lay_out(self, sample: Sample) -> None:
         clear(self._grid)
-        are_rows = len(sample.gpus) > max(_METERS_ACROSS)
-        self.cards = [GpuCard(gpu, _METERS_ACROSS.get(len(sample.gpus))) for gpu in sample.gpus]
-        if are_rows:
-            self._grid.addWidget(_headings(), 0, 0)
+        shape = CardShape.for_count(len(sample.gpus))
+        are_rows, shown = shape is CardShape.ROW, [each for each in METERS if each in self._meters]
+        self.cards = [GpuCard(gpu, shape, shown) for gpu in sample.gpus]
+        if are_rows and self.cards:
+            self._grid.addWidget(_headings(shown), 0, 0)
         for place, card in enumerate(self.cards):
             card.clicked.connect(partial(self._pick, card))
             card.find_button.clicked.connect(partial(self._find, card))
             self._grid.addWidget(card, *((place + 1, 0) if are_rows else (0, place)))
         columns = 1 if are_rows else len(self.cards)
-        for each in range(max(_METERS_ACROSS)):
+        for each in range(_MOST_ACROSS):
             self._grid.setColumnStretch(each, each < columns)
         self.setVisible(bool(self.cards))
         self.picked.emit(None)
@@ -59,14 +65,16 @@ class GpuCards(QWidget):
         self.picked.emit(chosen.gpu.index if chosen.isChecked() else None)
 
 
-def _headings() -> QWidget:
-    shares = {"": NAME_SHARE} | {name: share for name, (*_, share) in METERS.items()}
+def _headings(meters: Sequence[Meter]) -> QWidget:
+    widths_px = {meter.short_title: meter.width_px for meter in meters}
     layout = row(spacing=0)
-    for title, share in (shares | {"Link and limit": 1 - sum(shares.values())}).items():
+    for title, width_px in {"": NAME_PX, **widths_px, "Link and limit": STATE_PX}.items():
         label = Label(title, "caption")
         label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        label.setContentsMargins(4, 0, 8, 0)
-        if title in METERS:
+        if title in widths_px:
             label.setAlignment(Qt.AlignmentFlag.AlignRight)
-        layout.addWidget(label, stretch=round(1000 * share))
+            label.setContentsMargins(0, 0, 8, 0)
+        else:
+            label.setContentsMargins(4, 0, 0, 0)
+        layout.addWidget(label, stretch=width_px)
     return frame(layout, role="")

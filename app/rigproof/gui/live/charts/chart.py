@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QObject, QRectF, Qt, Signal
-from PySide6.QtGui import QBrush, QColor, QMouseEvent, QPainterPath, QWheelEvent
-from PySide6.QtWidgets import QFrame, QGraphicsPathItem
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QWheelEvent
+from PySide6.QtWidgets import QFrame
 
+from rigproof.gui.live.charts.shading import Shading
 from rigproof.gui.theme import colours
 from rigproof.gui.widgets.basics import STRETCH, Label, column, row
 from rigproof.live.history.trace import Series
@@ -37,16 +38,15 @@ class Chart(QFrame):
         self.setAccessibleName(f"{title} chart")
         self.curves: list[pg.PlotCurveItem] = []
         self.plot = pg.PlotWidget(background=None, enableMenu=False)
-        self.plot.setMinimumSize(120, 84)
+        self.plot.setMinimumSize(120, 68)
         self.plot.setMouseEnabled(x=False, y=False)
         self.plot.hideButtons()
         self.plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.plot.showGrid(y=True, alpha=0.15)
         self.plot.getAxis("left").setWidth(34)
-        self.plot.getAxis("left").setStyle(maxTickLevel=0)
+        self.plot.getAxis("bottom").setHeight(16)
         self.plot.viewport().installEventFilter(self)
-        self.shade = QGraphicsPathItem()
-        self.shade.setPen(Qt.PenStyle.NoPen)
+        self.shade = Shading()
         self.band, self.crosshair = pg.PlotCurveItem(connect="pairs"), pg.InfiniteLine()
         self.crosshair.hide()
         for item in (self.shade, self.band, self.crosshair):
@@ -64,8 +64,9 @@ class Chart(QFrame):
     def show_frame(self, length_s: float, top: float, ticks: list[tuple[float, str]]) -> None:
         if self._frame != (length_s, top, ticks):
             self._frame = (length_s, top, ticks)
-            self.plot.setRange(xRange=(-length_s, 0), yRange=(-0.04 * top, 1.08 * top), padding=0)
+            self.plot.setRange(xRange=(-length_s, 0), yRange=(-0.04 * top, 1.14 * top), padding=0)
             self.plot.getAxis("bottom").setTicks([ticks])
+            self.plot.getAxis("left").setTicks([[(y, f"{y:g}") for y in (top / 2, top)]])
 
     def show_curves(self, places_s: Series, curves: Sequence[ChartCurve]) -> None:
         while len(self.curves) > len(curves):
@@ -84,12 +85,6 @@ class Chart(QFrame):
             ends = np.column_stack([low[is_known], high[is_known]]).ravel()
             pen = _pen(colours().tint(colours().muted, 0.25))
             self.band.setData(places_s[is_known].repeat(2), ends, pen=pen)
-
-    def show_shade(self, stretches_s: Sequence[tuple[float, float]], top: float) -> None:
-        path = QPainterPath()
-        for start_s, end_s in stretches_s:
-            path.addRect(QRectF(start_s, -top, end_s - start_s, 3 * top))
-        self.shade.setPath(path)
 
     def show_crosshair(self, place_s: float | None, figure: str = "") -> None:
         self.crosshair.setVisible(place_s is not None)
@@ -133,7 +128,6 @@ class Chart(QFrame):
         font, palette = self.font(), colours()
         font.setPixelSize(10)
         self.plot.setStyleSheet("background: transparent; border: none; padding: 0;")
-        self.shade.setBrush(QBrush(QColor(palette.tint(palette.warning, 0.2))))
         self.crosshair.setPen(palette.muted)
         for side in ("left", "bottom"):
             axis = self.plot.getAxis(side)

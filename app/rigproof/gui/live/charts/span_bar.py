@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from rigproof.gui.live.span import SPANS_S, TimeSpan
+from rigproof.gui.live.charts.span import SPANS_S, TimeSpan
 from rigproof.gui.widgets.basics import STRETCH, ShortLabel, button, row
 
 
@@ -37,6 +37,6 @@ class SpanBar(QWidget):
         for each in (self._later, self._present):
             each.setEnabled(span.end_s is not None)
         self._present.setText("Now" if is_live else "End")
-        hint = "Drag to move, Ctrl+wheel to zoom. Shading is throttling."
+        hint = "Drag to move, Ctrl+wheel to zoom."
         until = time.strftime("Until %d %b %Y, %H:%M:%S", time.localtime(span.end_s))
         self.caption.setText(until if span.end_s else hint)

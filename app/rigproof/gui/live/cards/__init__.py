@@ -1,0 +1,1 @@
+"""A card for each GPU, with its present readings."""

@@ -1,0 +1,1 @@
+"""Who uses the GPUs: now, and in the history."""

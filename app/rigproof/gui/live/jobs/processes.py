@@ -1,0 +1,178 @@
+"""The processes that are on the GPUs now, and what can be done about one."""
+
+from functools import partial
+from textwrap import shorten
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame, QLineEdit
+
+from rigproof.core.words import counted
+from rigproof.gui import dialogs
+from rigproof.gui.background import BackgroundJob
+from rigproof.gui.live.jobs import cells
+from rigproof.gui.widgets.basics import STRETCH, Label, button, column, row
+from rigproof.gui.widgets.sorted_table import HEADER_PX, ROW_PX, SortedTable, TableColumn
+from rigproof.live.alerts.host import WHY_SLOW, ProfileProcess
+from rigproof.live.jobs.ending import end_process, why_not_endable
+from rigproof.live.jobs.listing import ProcessRow, process_listing
+from rigproof.live.sample import Sample
+from rigproof.live.wording import gpu_numbers
+
+_ROWS_IN_SIGHT = 6
+_QWIDGETSIZE_MAX = 2**24 - 1
+_LONGEST_QUOTED = 300
+_Column = TableColumn[ProcessRow]
+_figure = partial(_Column, is_figure=True)
+
+
+class ProcessPanel(QFrame):
+    remedy_chosen = Signal(object)
+    # Whether it wants the charts' room as well.
+    expanded = Signal(bool)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setProperty("role", "panel")
+        self._rows: list[ProcessRow] = []
+        self._host, self._now_s = "", 0.0
+        # A host and a row's key, for each that has been sent SIGTERM.
+        self._asked_to_end: set[tuple[str, object]] = set()
+        self.job = BackgroundJob(self)
+        self.table = SortedTable(self._columns(), lambda each: each.key, largest_first="VRAM")
+        self.table.setAccessibleName("Processes")
+        self._title = Label(role="strong")
+        self.search = QLineEdit(placeholderText="Filter by user, command or job")
+        self.search.setAccessibleName("Filter the processes")
+        self.search.setProperty("role", "slim")
+        self.search.setFixedWidth(220)
+        self.expand_button = button("Show all", self._fit, "quiet")
+        self.expand_button.setCheckable(True)
+        self.expand_button.toggled.connect(self.expanded)
+        why_slow = button(WHY_SLOW, self._ask_why_slow, "quiet")
+        why_slow.setToolTip("Profile the chosen process, without disturbing it")
+        self.end_button = button("End…", self._check_before_ending, "quiet")
+        heading = row(
+            self._title, self.search, self.expand_button, STRETCH, why_slow, self.end_button
+        )
+        self.setLayout(column(heading, self.table, spacing=2))
+        heading.setContentsMargins(4, 0, 0, 0)
+        self.setContentsMargins(6, 3, 6, 4)
+        self.search.textChanged.connect(self._show_rows)
+        self.table.chosen_changed.connect(self._offer_end)
+        self.hide()
+
+    def show_sample(self, sample: Sample, host: str) -> None:
+        """The largest is chosen at first. When a chosen one ends, no other takes its place."""
+        is_first = not self._rows or host != self._host
+        self._rows, self._host, self._now_s = process_listing(sample), host, sample.unix_time_s
+        self._title.setText(counted(len(self._rows), "process", "processes"))
+        self._show_rows()
+        if is_first and self.table.rows:
+            self.table.choose(self.table.rows[0])
+        if len(self._rows) <= _ROWS_IN_SIGHT:
+            self.expand_button.setChecked(False)
+        self._fit()
+        self.setVisible(bool(self._rows))
+
+    def _columns(self) -> list[_Column]:
+        def age_s(each: ProcessRow) -> float | None:
+            started_s = each.process.started_unix_s
+            return None if started_s is None else self._now_s - started_s
+
+        optional = partial(_figure, is_optional=True)
+        return [
+            _Column("GPU", 60, lambda each: each.gpus or None, gpu_numbers),
+            _figure("PID", 66, lambda each: each.process.pid),
+            _Column("User", 78, lambda each: each.process.user, is_optional=True),
+            optional("GPU share", 88, lambda each: each.load_percent, cells.percent),
+            _figure("VRAM", 72, lambda each: each.vram_gib, cells.size),
+            optional(
+                "CPU",
+                58,
+                lambda each: each.process.cpu_percent,
+                cells.percent,
+                tip="100% is a core",
+            ),
+            optional("RAM", 72, lambda each: each.process.ram_gib, cells.size),
+            optional("Age", 64, age_s, cells.length),
+            _Column(
+                "Job",
+                106,
+                lambda each: cells.slurm_job_or_container(each.process),
+                is_optional=True,
+                tip="Its Slurm job, or its container",
+            ),
+            _Column("Command", None, lambda each: cells.command_of(each.process)),
+        ]
+
+    def _show_rows(self) -> None:
+        words = self.search.text().casefold().split()
+        self.table.show_rows([each for each in self._rows if _has_all(each, words)])
+
+    def _fit(self) -> None:
+        are_many = len(self._rows) > _ROWS_IN_SIGHT
+        self.search.setVisible(are_many or bool(self.search.text()))
+        self.expand_button.setVisible(are_many)
+        is_expanded = self.expand_button.isChecked()
+        self.expand_button.setText("Show the charts" if is_expanded else "Show all")
+        height_px = HEADER_PX + ROW_PX * min(len(self._rows), _ROWS_IN_SIGHT)
+        height_px += 2 * self.table.frameWidth()
+        self.table.setMinimumHeight(height_px)
+        self.table.setMaximumHeight(_QWIDGETSIZE_MAX if is_expanded else height_px)
+
+    def _ask_why_slow(self) -> None:
+        chosen = self.table.chosen
+        pid = chosen.process.pid if chosen else None
+        self.remedy_chosen.emit(ProfileProcess(label=WHY_SLOW, pid=pid))
+
+    def _offer_end(self) -> None:
+        chosen = self.table.chosen
+        self.end_button.setEnabled(chosen is not None)
+        is_stubborn = chosen and (self._host, chosen.key) in self._asked_to_end
+        self.end_button.setText("Kill…" if is_stubborn else "End…")
+
+    def _check_before_ending(self) -> None:
+        """From here on it is this process on this host, whatever the table shows meanwhile."""
+        if chosen := self.table.chosen:
+            host = self._host
+            self.job.start(
+                lambda _: why_not_endable(chosen.process, host),
+                partial(self._confirm, chosen, host),
+                partial(dialogs.complain, self),
+            )
+
+    def _confirm(self, chosen: ProcessRow, host: str, refusal: str | None) -> None:
+        force = (host, chosen.key) in self._asked_to_end
+        if refusal:
+            dialogs.complain(self, refusal)
+        elif dialogs.confirmed(self, _question(chosen, host, force=force)):
+            self.job.start(
+                lambda _: end_process(chosen.process, host, force=force),
+                lambda _: self._note_asked(chosen, host),
+                partial(dialogs.complain, self),
+            )
+
+    def _note_asked(self, chosen: ProcessRow, host: str) -> None:
+        self._asked_to_end.add((host, chosen.key))
+        self._offer_end()
+
+
+def _has_all(each: ProcessRow, words: list[str]) -> bool:
+    process = each.process
+    parts = (each.label, process.user, process.command, cells.slurm_job_or_container(process))
+    return all(any(word in part.casefold() for part in parts if part) for word in words)
+
+
+def _question(chosen: ProcessRow, host: str, *, force: bool) -> str:
+    process = chosen.process
+    facts = {
+        "User": process.user,
+        "GPU": gpu_numbers(chosen.gpus),
+        "VRAM": cells.size(chosen.vram_gib) if chosen.vram_gib else None,
+        "Job": cells.slurm_job_or_container(process),
+        "Command": shorten(process.command or "", _LONGEST_QUOTED, placeholder="…"),
+    }
+    lines = "\n".join(f"{name}: {fact}" for name, fact in facts.items() if fact)
+    what = f"{'Kill' if force else 'End'} {chosen.label}{f' on {host}' if host else ''}?"
+    how = "It was asked to end, and is still there. " if force else ""
+    return f"{what}\n\n{lines}\n\n{how}Work that it has not saved is lost."
