@@ -6,13 +6,13 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 
-from rigproof.cli.terminal.process_list import ListedProcess
 from rigproof.cli.terminal.state import ProfileRun, StatusLine, ViewPage, ViewState
 from rigproof.core.error_log import logged
 from rigproof.core.errors import RigproofError
 from rigproof.core.findings import Severity
 from rigproof.live.alerts.host import profile_line
 from rigproof.live.jobs.ending import end_process, why_not_endable
+from rigproof.live.jobs.listing import ProcessRow
 
 # For py-spy to let go of the job, or ssh to deliver a signal that the user has confirmed.
 _CLOSING_WAIT_S = 5
@@ -25,7 +25,7 @@ class ProcessActions:
         self._cancel = threading.Event()
         self._threads: list[threading.Thread] = []
 
-    def ask_to_end(self, row: ListedProcess, *, force: bool) -> None:
+    def ask_to_end(self, row: ProcessRow, *, force: bool) -> None:
         state = self._state
         if reason := why_not_endable(row.process, state.host):
             state.tell(f"{row.label} cannot be ended", reason)
@@ -33,11 +33,11 @@ class ProcessActions:
             state.chosen, state.is_forced = row, force
             state.open(ViewPage.CONFIRM)
 
-    def end(self, row: ListedProcess, *, force: bool) -> None:
+    def end(self, row: ProcessRow, *, force: bool) -> None:
         self._state.status = StatusLine(f"Ending {row.label}…")
         self._start(partial(self._end, row, force))
 
-    def profile(self, row: ListedProcess) -> None:
+    def profile(self, row: ProcessRow) -> None:
         state, title = self._state, f"{row.label} cannot be profiled from here"
         if state.profile and state.profile.is_running:
             state.open(ViewPage.PROFILE)
@@ -71,7 +71,7 @@ class ProcessActions:
         self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
         thread.start()
 
-    def _end(self, row: ListedProcess, force: bool) -> None:
+    def _end(self, row: ProcessRow, force: bool) -> None:
         try:
             end_process(row.process, self._state.host, force=force)
         except Exception as failure:
@@ -83,7 +83,7 @@ class ProcessActions:
     def _show_status(self, words: str, severity: Severity | None) -> None:
         self._state.status = StatusLine(words, severity)
 
-    def _show_refusal(self, row: ListedProcess, reason: str) -> None:
+    def _show_refusal(self, row: ProcessRow, reason: str) -> None:
         if self._state.page is ViewPage.OVERVIEW and not self._state.is_typing:
             self._state.status = None
             self._state.tell(f"Could not end {row.label}", reason)

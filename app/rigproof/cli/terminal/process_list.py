@@ -1,36 +1,9 @@
-"""The processes as they are listed: one row each, however many GPUs it uses."""
+"""Sorting and searching the list of processes."""
 
-import math
 from collections.abc import Callable
 from enum import Enum
-from typing import NamedTuple
 
-from rigproof.live.sample import GpuProcess, Sample
-
-# A pid alone may come to mean another process.
-ProcessKey = tuple[int, float | None]
-
-
-class ListedProcess(NamedTuple):
-    process: GpuProcess
-    gpus: tuple[int, ...]
-    # Over all its GPUs.
-    vram_gib: float | None
-    # The mean over those of its GPUs that tell.
-    load_percent: float | None
-
-    @property
-    def key(self) -> ProcessKey:
-        return self.process.pid, self.process.started_unix_s
-
-    @property
-    def label(self) -> str:
-        return f"{self.process.name or 'process'} ({self.process.pid})"
-
-    @property
-    def job(self) -> str:
-        process = self.process
-        return f"slurm {process.slurm_job}" if process.slurm_job else process.container or ""
+from rigproof.live.jobs.listing import ProcessRow
 
 
 class SortOrder(Enum):
@@ -54,7 +27,7 @@ class SortOrder(Enum):
         return self not in (SortOrder.GPU, SortOrder.PID, SortOrder.USER)
 
 
-_SORT_VALUES: dict[SortOrder, Callable[[ListedProcess], float | str | None]] = {
+_SORT_VALUES: dict[SortOrder, Callable[[ProcessRow], float | str | None]] = {
     SortOrder.VRAM: lambda row: row.vram_gib,
     SortOrder.LOAD: lambda row: row.load_percent,
     SortOrder.CPU: lambda row: row.process.cpu_percent,
@@ -66,40 +39,28 @@ _SORT_VALUES: dict[SortOrder, Callable[[ListedProcess], float | str | None]] = {
 }
 
 
-def listed_processes(sample: Sample) -> list[ListedProcess]:
-    """By pid."""
-    numbers = {gpu.key: gpu.index for gpu in sample.gpus}
-    by_pid: dict[int, list[GpuProcess]] = {}
-    for use in sample.processes:
-        by_pid.setdefault(use.pid, []).append(use)
-    rows = []
-    for _, uses in sorted(by_pid.items()):
-        held_gib = [use.memory_gib for use in uses if use.memory_gib is not None]
-        loads = [use.load_percent for use in uses if use.load_percent is not None]
-        gpus = tuple(sorted({numbers[use.gpu] for use in uses if use.gpu in numbers}))
-        vram_gib = math.fsum(held_gib) if held_gib else None
-        rows.append(
-            ListedProcess(uses[0], gpus, vram_gib, sum(loads) / len(loads) if loads else None)
-        )
-    return rows
+def job_of(row: ProcessRow) -> str:
+    process = row.process
+    return f"slurm {process.slurm_job}" if process.slurm_job else process.container or ""
 
 
-def in_order(rows: list[ListedProcess], order: SortOrder, is_reversed: bool) -> list[ListedProcess]:
-    """Those whose value is unknown come last either way."""
+def in_order(rows: list[ProcessRow], order: SortOrder, is_reversed: bool) -> list[ProcessRow]:
+    """Those whose value is unknown come last either way, and equals go by pid."""
+    rows = sorted(rows, key=lambda row: row.process.pid)
     value_of = _SORT_VALUES[order]
     known = [row for row in rows if value_of(row) is not None]
     known.sort(key=lambda row: value_of(row) or 0, reverse=order.is_largest_first != is_reversed)
     return known + [row for row in rows if value_of(row) is None]
 
 
-def matching(rows: list[ListedProcess], search: str) -> list[ListedProcess]:
+def matching(rows: list[ProcessRow], search: str) -> list[ProcessRow]:
     """Those that have each word in their pid, name, user, command, container or Slurm job."""
     if not (words := search.casefold().split()):
         return rows
 
-    def matches(row: ListedProcess) -> bool:
+    def matches(row: ProcessRow) -> bool:
         process = row.process
-        parts = (row.label, process.user, process.command, process.container, row.job)
+        parts = (row.label, process.user, process.command, process.container, job_of(row))
         text = " ".join(filter(None, parts)).casefold()
         return all(word in text for word in words)
 

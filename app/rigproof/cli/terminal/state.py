@@ -5,16 +5,10 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import TYPE_CHECKING, NamedTuple
 
-from rigproof.cli.terminal.process_list import (
-    ListedProcess,
-    ProcessKey,
-    SortOrder,
-    in_order,
-    listed_processes,
-    matching,
-)
+from rigproof.cli.terminal.process_list import SortOrder, in_order, matching
 from rigproof.cli.terminal.trends import Trends
 from rigproof.core.findings import Severity
+from rigproof.live.jobs.listing import ProcessRow, process_listing
 from rigproof.live.power_budget import PowerBudget
 from rigproof.live.sample import Event, Sample
 from rigproof.machine.model.driver import Driver, DriverState
@@ -46,7 +40,7 @@ class StatusLine(NamedTuple):
 
 @dataclass(frozen=True)
 class ProfileRun:
-    subject: ListedProcess
+    subject: ProcessRow
     doing: str = "starting"
     fraction: float | None = None
     result: "Document | None" = None
@@ -66,14 +60,15 @@ class ViewState:
     sample: Sample = _BEFORE_ANY
     trends: Trends = field(default_factory=Trends)
     events: deque[Event] = field(default_factory=lambda: deque(maxlen=_MOST_EVENTS))
-    processes: list[ListedProcess] = field(default_factory=list)
+    processes: list[ProcessRow] = field(default_factory=list)
     # Those of them that the search finds, in order.
-    rows: list[ListedProcess] = field(default_factory=list)
+    rows: list[ProcessRow] = field(default_factory=list)
     order: SortOrder = SortOrder.VRAM
     is_reversed: bool = False
     search: str = ""
     is_typing: bool = False
-    selected: ProcessKey | None = None
+    # The `key` of a row.
+    selected: tuple[int, float | None] | None = None
     # The selection's row, or where it was when its process went.
     cursor: int = 0
     # How many characters of the commands are scrolled off to the left.
@@ -81,7 +76,7 @@ class ViewState:
     page: ViewPage = ViewPage.OVERVIEW
     page_offset: int = 0
     # What the PROCESS and CONFIRM pages are about, as it was when chosen.
-    chosen: ListedProcess | None = None
+    chosen: ProcessRow | None = None
     is_forced: bool = False
     profile: ProfileRun | None = None
     # The MESSAGE page's title and paragraphs.
@@ -92,7 +87,7 @@ class ViewState:
         self.sample = sample
         self.trends.add(sample)
         self.events.extend(sample.events)
-        self.processes = listed_processes(sample)
+        self.processes = process_listing(sample)
         self.arrange()
 
     def arrange(self) -> None:
@@ -102,7 +97,7 @@ class ViewState:
         self.cursor = next(places, min(self.cursor, last)) if self.selected else 0
 
     @property
-    def selection(self) -> ListedProcess | None:
+    def selection(self) -> ProcessRow | None:
         """None once its process has gone: the one that takes its row is not selected."""
         row = self.rows[self.cursor] if self.rows else None
         return row if row and row.key == self.selected else None

@@ -7,11 +7,11 @@ from rigproof.cli.terminal.frames.blocks import INDENT, fact_lines, finding_line
 from rigproof.cli.terminal.frames.gpu_cells import gpu_rows, traffic
 from rigproof.cli.terminal.frames.meters import bar
 from rigproof.cli.terminal.frames.text import LOOKS, Line, Style, TextSpan, paragraph
-from rigproof.cli.terminal.process_list import ListedProcess
 from rigproof.cli.terminal.state import ViewPage, ViewState
 from rigproof.core.findings import Severity, worst_severity
 from rigproof.core.words import duration, one_line
 from rigproof.live import wording
+from rigproof.live.jobs.listing import ProcessRow
 
 # Longer lines are hard to read.
 _WIDEST_PROSE = 120
@@ -73,7 +73,7 @@ def _gpus(state: ViewState, width: int) -> Iterator[Line]:
         yield ()
 
 
-def _process_facts(row: ListedProcess, now_s: float, width: int) -> Iterator[Line]:
+def _process_facts(row: ProcessRow, now_s: float, width: int) -> Iterator[Line]:
     def amount(value: float | None, form: str) -> str | None:
         return None if value is None else form.format(value)
 

@@ -5,10 +5,12 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from rigproof.cli.terminal.frames.text import UNKNOWN, Line, Style, TextSpan, cells, clipped, fitted
-from rigproof.cli.terminal.process_list import ListedProcess
+from rigproof.cli.terminal.process_list import job_of
 from rigproof.cli.terminal.state import ViewState
 from rigproof.core.words import counted
+from rigproof.live.jobs.listing import ProcessRow
 from rigproof.live.sample import GpuProcess
+from rigproof.live.wording import gpu_numbers
 from rigproof.machine.model.driver import DriverState
 
 NARROWEST_COMMAND = 16
@@ -62,10 +64,10 @@ def _why_empty(state: ViewState) -> str:
     return "The driver lists no process." if is_known else ""
 
 
-def _columns(rows: Sequence[ListedProcess], state: ViewState, width: int) -> list[ProcessColumn]:
+def _columns(rows: Sequence[ProcessRow], state: ViewState, width: int) -> list[ProcessColumn]:
     now_s, is_wide = state.sample.unix_time_s, width >= _WIDE
 
-    def figures(heading: str, rank: int, text: Callable[[ListedProcess], str]) -> ProcessColumn:
+    def figures(heading: str, rank: int, text: Callable[[ProcessRow], str]) -> ProcessColumn:
         texts = list(map(text, rows))
         needed = max(len(heading) + 1, *map(len, texts))
         return ProcessColumn(heading, texts, needed + is_wide, rank)
@@ -75,7 +77,7 @@ def _columns(rows: Sequence[ListedProcess], state: ViewState, width: int) -> lis
         return ProcessColumn(heading, texts, min(needed, widest) + is_wide, rank, is_figure=False)
 
     columns = [
-        figures("GPU", 1, lambda row: _gpu_numbers(row.gpus)),
+        figures("GPU", 1, lambda row: gpu_numbers(row.gpus) or UNKNOWN),
         figures("PID", 0, lambda row: str(row.process.pid)),
         words("User", 3, [row.process.user or UNKNOWN for row in rows], 16 if is_wide else 8),
         figures("Load", 4, lambda row: _percent(row.load_percent)),
@@ -84,8 +86,8 @@ def _columns(rows: Sequence[ListedProcess], state: ViewState, width: int) -> lis
         figures("RAM", 7, lambda row: _size(row.process.ram_gib)),
         figures("Age", 6, lambda row: _age(row.process.started_unix_s, now_s)),
     ]
-    if any(row.job for row in state.rows):
-        columns.append(words("Job", 8, [row.job for row in rows], 20 if is_wide else 13))
+    if any(map(job_of, state.rows)):
+        columns.append(words("Job", 8, list(map(job_of, rows)), 20 if is_wide else 13))
     columns = [
         each._replace(rank=0) if each.heading == state.order.value else each for each in columns
     ]
@@ -115,12 +117,6 @@ def _headings(
     return clipped(
         [*spans, TextSpan(heading + place.rjust(room - len(heading)), Style.FAINT)], width
     )
-
-
-def _gpu_numbers(numbers: Sequence[int]) -> str:
-    if len(numbers) > 2 and numbers[-1] - numbers[0] == len(numbers) - 1:
-        return f"{numbers[0]}–{numbers[-1]}"
-    return f"{len(numbers)} GPUs" if len(numbers) > 3 else ",".join(map(str, numbers)) or UNKNOWN
 
 
 def _percent(percent: float | None) -> str:
