@@ -14,6 +14,8 @@ __version__ = "0.1.0"
 WORKER_FLAG = "--worker"
 # And the one that makes it the ancestors of a job that is to be profiled.
 RELAY_FLAG = "--relay"
+# As which it sends notifications.
+APPRISE_FLAG = "--apprise-worker"
 
 # No name may be that of a module or package in here, which importing would put in its place.
 __all__ = [

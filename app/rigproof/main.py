@@ -5,7 +5,7 @@ import os
 import sys
 from importlib import import_module
 
-from rigproof import RELAY_FLAG, WORKER_FLAG
+from rigproof import APPRISE_FLAG, RELAY_FLAG, WORKER_FLAG
 from rigproof.core.fast_start import prepare_process
 
 DEBUG_FLAG = "--debug"
@@ -55,6 +55,10 @@ def _run(arguments: list[str]) -> int:
             from rigproof.profile.sampling import relay
 
             return relay.main(int(requests), int(replies), int(ending))
+        case [flag] if flag == APPRISE_FLAG:
+            from rigproof.live.outputs import apprise_worker
+
+            return apprise_worker.main()
         case _:
             from rigproof.cli.application import run_command
 

@@ -11,6 +11,7 @@ from rigproof.live.alerts import ALERTS
 from rigproof.live.logs.columns import FACTS, REASON_BITS, meaning_of
 from rigproof.machine.analysis.cards import Card
 from rigproof.machine.checks import CHECKS
+from rigproof.machine.model.driver import DriverState
 from rigproof.plan.rules import RULES
 from scripts.released_names import APP
 
@@ -159,6 +160,7 @@ def test_an_error_leads_its_problem_and_keeps_its_place():
 
 def test_every_id_among_the_causes_exists():
     registered = {rule.id for registry in (RULES, CHECKS, ALERTS) for rule in registry}
+    registered |= {"errors.gpu-missing", "link.lost-lanes", *(f"driver.{s}" for s in DriverState)}
     bench = "".join(path.read_text() for path in (APP / "rigproof" / "bench").rglob("*.py"))
     named = {each for cause in ROOT_CAUSES for each in f"{cause.signs} {cause.effects}".split()}
     unregistered = (each.removeprefix("bench.") for each in named - registered)

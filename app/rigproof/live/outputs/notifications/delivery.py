@@ -9,13 +9,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Literal
 
+from rigproof import APPRISE_FLAG
 from rigproof.core.errors import RigproofError
 from rigproof.core.files import os_reason
 from rigproof.core.model import Frozen
 from rigproof.core.processes.child import kill_group
 
 # How the executable, which has no `-m`, is told to be that child.
-APPRISE_FLAG = "--apprise-worker"
 _WORKER = "rigproof.live.outputs.apprise_worker"
 # Apprise allows 4 s to connect and 4 s to answer, and 15 s for mail.
 DEADLINE_S = 45
