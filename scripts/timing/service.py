@@ -10,6 +10,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import psutil
 
+from rigproof.core.storage.history_file import history_path, open_history
 from scripts.timing.beside_nvitop import (
     GPUS,
     RIGPROOF,
@@ -50,6 +51,15 @@ def receiving():
         server.shutdown()
 
 
+def make_history():
+    """The one start that makes or migrates it also holds sqlite-utils, which is 3.5 MB."""
+    open_history(history_path()).close()
+
+
+def options(port, url):
+    return ["--quiet", f"--metrics={port}", f"--notify={url}"]
+
+
 def scrape(port):
     return fetched(f"http://127.0.0.1:{port}/metrics")
 
@@ -61,8 +71,9 @@ def beside_nvitop(nvitop, url):
         while not is_over.wait(SCRAPE_EVERY_S):
             scrapes.append(scrape(port))
 
-    service = [*RIGPROOF, "watch", "--quiet", f"--metrics={port}", f"--notify={url}"]
+    service = [*RIGPROOF, "watch", *options(port, url)]
     with busy_machine() as scenario:
+        make_history()
         threading.Thread(target=keep_scraping, daemon=True).start()
         ours, theirs = side_by_side(scenario, service, nvitop_command(nvitop))
         is_over.set()
@@ -95,12 +106,14 @@ def upset(scenario, hour):
 
 def through_a_month(url, step_s):
     port, hours = free_port(), []
-    command = [sys.executable, "-m", "scripts.timing.service_month", port, url, step_s, 24 * DAYS]
+    command = [sys.executable, "-m", "scripts.timing.service_month", str(step_s), str(24 * DAYS)]
+    streams = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
     with simulated_machine(GPUS) as (_, scenario), closing(Jobs(scenario)) as jobs:
         scenario.set("gpus", performance_state=2, pcie_gen=4, load_percent=97, clock_reasons="0x4")
+        make_history()
         started_s = time.monotonic()
-        with psutil.Popen(list(map(str, command)), stdout=subprocess.PIPE, cwd=ROOT) as service:
-            for hour, blocks in enumerate(service.stdout):
+        with psutil.Popen([*command, *options(port, url)], cwd=ROOT, **streams) as service:
+            for hour, blocks in enumerate(service.stderr):
                 if hour < 24 * DAYS - 1:
                     hours.append((*memory_mb(service), int(blocks)))
                     jobs.replace_oldest(NEW_JOBS_AN_HOUR)
@@ -116,6 +129,7 @@ def through_a_month(url, step_s):
         f"A month at a sample every {step_s} s took {time.monotonic() - started_s:.0f} s, with "
         f"{NEW_JOBS_AN_HOUR * len(hours):,} new processes and {Receiver.taken} notifications"
     )
+    print("  Resident at the end of each day:", *(f"{mb:.0f}" for mb in resident[22::24]))
     report("  its most RAM, resident", max(resident), MOST_MB, "MB")
     report("  with shared pages counted once", max(proportional), MOST_MB, "MB")
     report("  its growth from days 8-10 to days 29-31", growth(resident), MOST_GROWTH_MB, "MB")

@@ -1,54 +1,50 @@
-"""The service through a month, with a clock that leaps between samples. `service` measures it.
+"""`rigproof watch`, with a clock that leaps between samples. `service` runs and measures it.
 
-The reader's child, the alerts, the recorder, the metrics and the notifier are the real ones. After
-each hour it prints how many blocks of memory Python holds.
+Only the time is made up, and the rate limits of notifications stay on the real clock. After each
+hour it prints to standard error how many blocks of memory Python holds.
 """
 
+import queue
 import sys
-import threading
 import time
-from contextlib import ExitStack, closing
-from itertools import islice
+from functools import partial
 
 from rigproof.core.fast_start import prepare_process
-from rigproof.core.storage.history_file import history_path
-from rigproof.live import sampler
-from rigproof.live.history.recorder import Recorder
-from rigproof.live.outputs.metrics import MetricsServer
-from rigproof.live.outputs.metrics_address import metrics_address
-from rigproof.live.outputs.notifications import Notifier, notification_urls
-from rigproof.live.sources.feed import GpuFeed, Timeouts
-from rigproof.live.sources.request import FeedRequest
 
-# About as fast as the child can read.
 REAL_INTERVAL_S = 0.005
 
 
-def main(port, url, step_s, hours):
+def main(step_s, hours, options):
     prepare_process()
-    start_s = time.time() - 3600 * hours
-    with ExitStack() as stack:
-        recorder, feed, *outputs = (
-            stack.enter_context(closing(each))
-            for each in (
-                Recorder(history_path(), ""),
-                GpuFeed(FeedRequest(interval_s=REAL_INTERVAL_S), Timeouts()),
-                MetricsServer(metrics_address(port)),
-                Notifier(notification_urls([url])),
-            )
-        )
-        readings = (
-            reading.model_copy(update={"unix_time_s": start_s + step_s * number})
-            for number, reading in enumerate(sampler._readings(feed, threading.Event()))
-        )
-        samples = sampler.judged(
-            readings, recorder, lambda: None, lambda each: each.unix_time_s, outputs=outputs
-        )
-        for _ in range(hours):
-            for _ in islice(samples, 3600 // step_s):
-                pass
-            print(sys.getallocatedblocks(), flush=True)
+    from rigproof.cli.application import run_command
+    from rigproof.live import sampler
+    from rigproof.live.history import recorder
+
+    judged, feed, start_s = sampler.judged, sampler.GpuFeed, time.time() - 3600 * hours
+
+    def unpaced_feed(request, timeouts):
+        """The reader's child waits for us and not for the clock, so that no reports pile up."""
+        unbounded, queue.SimpleQueue = queue.SimpleQueue, partial(queue.Queue, 1)
+        try:
+            return feed(request.replace(interval_s=REAL_INTERVAL_S), timeouts)
+        finally:
+            queue.SimpleQueue = unbounded
+
+    def leaping(readings):
+        for passed_s, reading in zip(range(0, 3600 * hours, step_s), readings, strict=False):
+            if passed_s % 3600 < step_s:
+                print(sys.getallocatedblocks(), file=sys.stderr, flush=True)
+            yield reading.model_copy(update={"unix_time_s": start_s + passed_s})
+
+    def judged_in_leaps(readings, *arguments, **others):
+        clock = {"steady_clock": lambda sample: sample.unix_time_s}
+        return judged(leaping(readings), *arguments, **others | clock)
+
+    # So that a write holds a few samples, as it does at the real pace, and not hours of them.
+    recorder._WRITE_EVERY_S *= REAL_INTERVAL_S
+    sampler.GpuFeed, sampler.judged = unpaced_feed, judged_in_leaps
+    return run_command(["watch", *options])
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:3], *map(int, sys.argv[3:]))
+    sys.exit(main(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3:]))
