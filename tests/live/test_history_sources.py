@@ -90,6 +90,12 @@ def test_an_export_keeps_events_and_vram_temperature(history, exported, tmp_path
         assert shown == (recorded if text is exported else recorded[1:])
 
 
+def test_a_spreadsheets_blank_rows_under_an_export_are_no_readings(exported, tmp_path):
+    blank = "," * exported.partition("\n")[0].count(",") + "\n"
+    (tmp_path / "log.csv").write_text(exported + 5 * blank)
+    assert len(open_log(tmp_path / "log.csv").trace) == 17
+
+
 def test_damaged_events_in_an_export_are_named(exported, tmp_path):
     (tmp_path / "log.csv").write_text(exported.replace('""error""', '""eror""'))
     with pytest.raises(InputError, match="line 2: its events are damaged"):

@@ -98,6 +98,9 @@ class RunReader:
         by_column = [cells[place:-1:width] for place in range(width)]
         if not (self._are_ordinary(by_column[0]) and self._are_ordinary(by_column[-1])):
             return 0
+        # An export's rows end in an empty cell, and a spreadsheet's blank ones begin with one too.
+        if "" in by_column[0] and "" in by_column[-1]:
+            return 0
         self._part.add_columns(range(above + 1, above + 1 + len(lines)), by_column)
         self._count, self._short_line = self._count + len(lines), None
         return len(lines)
@@ -107,7 +110,8 @@ class RunReader:
         delimiter = self._header.delimiter
         for line, cells in sheets.records(iter(lines), above, delimiter, self._source):
             part, is_whole = self._part, len(cells) == len(self._header.columns)
-            if part and is_whole and self._is_ordinary(cells[0]) and self._is_ordinary(cells[-1]):
+            is_row = is_whole and (cells[0] or cells[-1])
+            if part and is_row and self._is_ordinary(cells[0]) and self._is_ordinary(cells[-1]):
                 self._add(part, line, cells)
             elif found := _later_header(delimiter.join(cells)):
                 rest, header = found
