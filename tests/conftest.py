@@ -40,6 +40,7 @@ def catalog(tmp_path_factory):
 def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("RIGPROOF_HOME", str(folder))
+    monkeypatch.setenv("RIGPROOF_SERVICE_HOME", str(folder / "service"))
     return folder
 
 

@@ -84,6 +84,12 @@ def test_an_xid_is_laid_to_the_job_that_it_killed(path):
     assert hits == {100: [(79, True)], 101: [(13, False), (79, True)], 102: []}
 
 
+def test_an_xids_alert_names_the_job_and_not_its_arguments(path):
+    record(path, run(START_S, 8, process(slurm_job="77")), run(START_S + 12, 0, xids=[79]))
+    [event] = usage(path, "", 0, time.time()).events
+    assert event.finding.message.endswith("python train.py (ana, Slurm job 77, process 100).")
+
+
 def test_damage_to_one_minute_loses_only_that(path):
     record(path, run(START_S, 360, process()))
     with closing(sqlite3.connect(path)) as sql, sql:

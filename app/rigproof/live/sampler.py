@@ -17,8 +17,6 @@ from rigproof.live.outputs.output import Output
 from rigproof.live.power_budget import PowerBudget
 from rigproof.live.sample import Event, Sample
 from rigproof.live.sources.feed import GpuFeed, Timeouts
-from rigproof.live.sources.host_meter import HostMeter
-from rigproof.live.sources.job_meter import JobMeter, LocalCpuTimes
 from rigproof.live.sources.request import FeedRequest
 from rigproof.live.wording import duration
 from rigproof.machine.model.driver import DriverState
@@ -66,17 +64,12 @@ def _feed(host: str, request: FeedRequest, timeouts: Timeouts) -> "GpuFeed | Rem
 
 
 def _readings(feed: "GpuFeed | RemoteFeed", stop: threading.Event) -> Generator[Sample, None, None]:
-    meter, names = HostMeter(), _Names()
-    job_meter, cpu_times = JobMeter(), LocalCpuTimes()
+    names = _Names()
     while True:
         report = feed.next_report(stop)
         if stop.is_set():
             return
         facts = vars(report) | {"gpus": tuple(map(names.named, report.gpus))}
-        # Another machine's report comes with its own.
-        if "host" not in facts:
-            facts["host"] = meter.read()
-            facts["job_cpus"] = job_meter.read(report, cpu_times.read(report))
         yield Sample(**facts | {"unix_time_s": time.time()})
 
 

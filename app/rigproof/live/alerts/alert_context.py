@@ -8,8 +8,9 @@ from rigproof.hardware.gpu_detail import GpuDetail
 from rigproof.hardware.systems import System
 from rigproof.hardware.throttling import is_thermal_throttling
 from rigproof.live.alerts.rolling_window import CounterWindow, RollingWindow
+from rigproof.live.jobs.xid_hits import RecentProcesses
 from rigproof.live.power_budget import PowerBudget
-from rigproof.live.sample import HostReading, JobCpu, Sample
+from rigproof.live.sample import GpuProcess, HostReading, JobCpu, Sample
 from rigproof.machine.analysis.cards import Card
 from rigproof.machine.analysis.routes import Route
 
@@ -32,6 +33,8 @@ class Past:
         self.replays, self.corrected = CounterWindow(_REPLAYS_S), CounterWindow(_NEWS_S)
         # When each last came, in the order in which they first did.
         self.xids: dict[int, float] = {}
+        # What it was running when the latest came.
+        self.xid_jobs: list[GpuProcess] = []
         self.most_lanes = self.new_uncorrected = 0
         self.usual_clock_mhz: float | None = None
         self.memory_grew_at_s = now_s
@@ -88,6 +91,7 @@ class AlertContext:
         self.host, self.now_s = HostReading(), 0.0
         self.cpu_percent = RollingWindow(_SATURATION_S)
         self.disk_busy_percent = RollingWindow(_SATURATION_S)
+        self._processes = RecentProcesses()
         self._routes: dict[str | None, Route] = {}
         self._pasts: dict[int, Past] = {}
         self._specs: dict[int, Gpu | None] = {}
@@ -97,6 +101,7 @@ class AlertContext:
         self.host, self.system, self.now_s = sample.host, sample.driver.system, now_s
         self.cpu_percent.add(now_s, sample.host.cpu_percent)
         self.disk_busy_percent.add(now_s, sample.host.disk_busy_percent)
+        self._processes.add(sample, now_s)
         if sample.bus:
             bus = {device.bus_id: device for device in sample.bus}
             self._routes = {address: Route.to(device, bus) for address, device in bus.items()}
@@ -109,6 +114,10 @@ class AlertContext:
             for each in sample.xids:
                 if each.gpu == card.gpu.key:
                     self.past(card).xids[each.xid] = now_s
+                    past = self.past(card)
+                    # One that follows a crash finds the card empty.
+                    earlier = past.xid_jobs if len(past.xids) > 1 else []
+                    past.xid_jobs = self._processes.hit_by(each) or earlier
 
     def past(self, card: Card) -> Past:
         return self._pasts[card.gpu.index]

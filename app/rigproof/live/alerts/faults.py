@@ -7,6 +7,7 @@ from rigproof.core.words import counted, listed
 from rigproof.hardware.xids import explained_xid
 from rigproof.live.alerts.alert_context import AlertContext
 from rigproof.live.alerts.registry import alert
+from rigproof.live.jobs.xid_hits import hit_in_words
 
 # A stray corrected error means nothing.
 _MANY_CORRECTED = 10
@@ -38,7 +39,7 @@ def xid(context: AlertContext) -> Iterator[Issue]:
             told = listed(f"Xid {n} ({explained_xid(n).meaning})" for n in named)
             yield Issue(
                 lead.severity(has_recovered=False),
-                f"{card} has reported {told}.",
+                f"{card} has reported {told}.{hit_in_words(context.past(card).xid_jobs)}",
                 lead.fix,
                 title=f"{card.gpu.label} reported Xid {number}",
                 subjects=[card.subject],

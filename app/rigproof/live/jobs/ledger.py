@@ -33,9 +33,6 @@ class JobIdentity(Frozen):
     slurm_job: Reported | None = None
 
 
-JobFacts = JobIdentity
-
-
 class XidRecord(NamedTuple):
     unix_time_s: float
     gpu: int

@@ -84,15 +84,3 @@ def _percents(
 
 def is_python(command: Iterable[str]) -> bool:
     return any(re.search(_PYTHON, word, re.IGNORECASE) for word in command)
-
-
-class LocalCpuTimes:
-    """For a caller that wants only the CPU times of this machine's jobs."""
-
-    def __init__(self) -> None:
-        from rigproof.live.sources.process_meter import GpuProcessMeter
-
-        self._meter = GpuProcessMeter()
-
-    def read(self, report: GpuReport) -> CpuTimes:
-        return self._meter.read(report)[1]
