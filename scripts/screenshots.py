@@ -57,7 +57,7 @@ TYPED_LIST = """
 Mail-in rebate -$30
 Total: $4,397
 """
-JOB = [sys.executable, "-m", "json.tool", "--json-lines"]
+JOB = [sys.executable, "train.py", "--config", "llama-8b.yaml"]
 PC = "RTX 3090\nRyzen 9 7950X\n96GB (2x48GB) DDR5-5600"
 WORKLOADS = {
     "experts": (PC, {"model": "gpt-oss-120b", "context": 32768, "prompt_tokens": 4096}),
@@ -217,8 +217,10 @@ def profile_views(window):
 
 def live_views(window, scenario=None, count=0):
     tab = window.show_tab("Live")
-    tab.show_span(TimeSpan(60))
-    jobs = [subprocess.Popen(JOB, stdin=subprocess.PIPE) for _ in range(count if count > 4 else 1)]
+    tab.time_view.show_span(TimeSpan(60))
+    Path(home, JOB[1]).write_text("import sys; sys.stdin.read()")
+    job_count = count if count > 4 else 1
+    jobs = [subprocess.Popen(JOB, stdin=subprocess.PIPE, cwd=home) for _ in range(job_count)]
     if count in (1, 8):
         scenario.set("gpus", memory_temperature_c=88)
     for second in range(40 if count else 6):

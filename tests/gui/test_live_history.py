@@ -1,4 +1,5 @@
 import time
+from contextlib import closing
 
 import pytest
 from PySide6.QtGui import QGuiApplication
@@ -10,13 +11,17 @@ from rigproof.gui.live.jobs.unread import unread_alerts
 from rigproof.gui.live.notification_settings import NotificationSettings
 from rigproof.gui.live.record_from_boot import RecordFromBoot
 from rigproof.gui.live.watcher import Watcher
+from rigproof.live.history.recorder import Recorder
 from rigproof.live.history.sources import MachineHistory, copy_name
 from rigproof.live.jobs.usage import PastJob
 from rigproof.live.sample import Event
+from rigproof.live.sampler import watch
+from rigproof.live.sources.remembered_cards import CardFile
 from tests.gui.live_views import column_of
 from tests.gui.looking import texts
 from tests.gui.night import record_a_night
 from tests.live.samples import sample
+from tests.live.webhook import Webhook
 
 ANAS_JOB = "python train.py (ana, Slurm job 8812, process 4100)"
 
@@ -58,7 +63,7 @@ def test_in_the_morning_it_opens_on_what_happened_and_to_whose_job(
     assert ("Xid 79" in report.read_text(), "SECRET" in report.read_text()) == (True, False)
 
     alerts.activated.emit(alerts.model().index(titles.index("GPU 0 reported Xid 79"), 0))
-    start_s, end_s = live.span.bounds(0)
+    start_s, end_s = live.time_view.span.bounds(0)
     assert (start_s < xid_at_s < end_s, live.charts.isVisible()) == (True, True)
     assert not live.missed.isVisible()
 
@@ -120,18 +125,32 @@ def test_an_alert_that_still_holds_is_not_called_missed():
 
 
 def test_a_missing_card_is_an_alert_until_the_change_is_accepted(scenario, request):
-    from rigproof.live.sources.remembered_cards import CardFile, RememberedCard
-
-    CardFile("").write([RememberedCard(index=2, uuid="GPU-sold", bus_id="0000:77:00.0")])
+    scenario.set_gpu_count(3)
+    recorder = Recorder(history_path(), "")
+    with closing(recorder), closing(watch(0.1, recorder=recorder)) as samples:
+        next(each for each in samples if len(each.gpus) == 3 and CardFile("").read())
+    scenario.set_gpu_count(2)
     user = request.getfixturevalue("user")
     live = user.window.show_tab("Live")
     user.clicks("Accept the change")
     user.waits_for(lambda: live.verdict.headline.text() == "Both GPUs are healthy")
 
 
-def test_the_menu_leads_to_notifications_and_the_service(no_driver, user):
-    user.chooses("&Notifications…")
-    user.sees(NotificationSettings).reject()
+def test_a_receiver_that_is_added_gets_alerts_without_a_restart(scenario, user):
+    with closing(Webhook()) as webhook:
+        user.chooses("&Notifications…")
+        page = user.sees(NotificationSettings)
+        user.waits_for(page.add_button.isEnabled)
+        page.url.setText(webhook.url)
+        user.clicks("Add", within=page)
+        user.waits_for(lambda: page.urls and user.window.live_tab.cards.cards)
+        scenario.set("gpu1", xid="79")
+        user.waits_for(lambda: "GPU 1 reported Xid 79" in texts(user.window))
+        assert user.window.close()
+        assert "Xid 79" in str(user.waits_for(lambda: webhook.messages))
+
+
+def test_the_menu_leads_to_the_service(no_driver, user):
     user.chooses("&Record from boot…")
     user.clicks("Copy", within=user.sees(RecordFromBoot))
     assert QGuiApplication.clipboard().text().endswith("sudo systemctl enable --now rigproof-watch")

@@ -103,7 +103,7 @@ def test_a_hung_driver_is_told_while_the_window_goes_on(scenario, user):
     scenario.set("gpu0", power_w="hang")
     user.waits_for(lambda: "has not answered for" in texts(live))
     user.clicks("1 min")
-    assert (live.span.length_s, live.cards.cards[1].limit) == (60, "no answer")
+    assert (live.time_view.span.length_s, live.cards.cards[1].limit) == (60, "no answer")
 
 
 def test_a_desktop_notification_is_sent_once_and_as_text(user, tmp_path, monkeypatch):
@@ -197,4 +197,4 @@ def test_after_a_power_cut_it_opens_on_the_last_minute(no_driver, request):
     user.waits_for(lambda: "The machine went down" in texts(user.window))
     live = user.window.show_tab("Live")
     user.waits_for(lambda: latest(live, "Power") == [350, 345])
-    assert live.span.bounds(0) == (end_s - 60, end_s + 5)
+    assert live.time_view.span.bounds(0) == (end_s - 60, end_s + 5)

@@ -39,9 +39,9 @@ def tab_with_news() -> Tab | None:
 
 
 def _has_missed_alerts() -> bool:
-    """One that never ended may be a lasting fault, which is no reason to open on Live each time."""
+    """A lasting warning, such as a narrow link, is no reason to open on Live each time."""
     from rigproof.gui.live.jobs.unread import NEWS_S, unread_alerts
     from rigproof.live.history.sources import MachineHistory
 
     events = MachineHistory().events(time.time() - NEWS_S)
-    return any(each.end_s for each in unread_alerts(THIS_MACHINE, events))
+    return any(each.end_s or each.breaks_jobs for each in unread_alerts(THIS_MACHINE, events))

@@ -30,7 +30,9 @@ class RecordFromBoot(QDialog):
         layout = column(Label(purpose, wrap=True), spacing=10, margin=16)
         for title, commands in _steps(host).items():
             layout.addLayout(_step(title, commands))
-        more = "For notifications or metrics too, give watch --systemd its --notify or --metrics."
+        more = (
+            "To send alerts or serve metrics too, add --notify FILE or --metrics PORT to --systemd."
+        )
         layout.addLayout(row(Label(more, "muted"), STRETCH, button("Close", self.accept)))
         self.setLayout(layout)
 

@@ -1,8 +1,6 @@
 """The Live tab: a health line, a card for each GPU, charts, processes, alerts and history."""
 
 import threading
-import time
-from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -18,9 +16,8 @@ from rigproof.gui.background import BackgroundJob
 from rigproof.gui.find_card import show_card_finder
 from rigproof.gui.live import exporting
 from rigproof.gui.live.cards.gpu_cards import GpuCards
-from rigproof.gui.live.charts.grid import Charts
-from rigproof.gui.live.charts.span import MOST_POINTS, SPANS_S, TimeSpan
-from rigproof.gui.live.charts.span_bar import SpanBar
+from rigproof.gui.live.charts.span import TimeSpan
+from rigproof.gui.live.charts.time_view import TimeView
 from rigproof.gui.live.jobs.history_page import HistoryView
 from rigproof.gui.live.jobs.missed import MissedAlerts
 from rigproof.gui.live.jobs.processes import ProcessPanel
@@ -40,7 +37,6 @@ from rigproof.live.sample import Sample
 from rigproof.live.sources.remembered_cards import AcceptCards, accept_changes
 from rigproof.machine.model.driver import Driver, DriverState
 
-_LONGEST_REDRAW_S = 60
 _READINGS, _HISTORY = "Readings", "History"
 _NOTHING_YET = Sample(unix_time_s=0, driver=Driver(state=DriverState.STARTING))
 
@@ -56,10 +52,9 @@ class LiveTab(QWidget):
         # The log that is open in place of the machine.
         self.replay: Replay | None = None
         self._log_path: Path | None = None
-        self.span = TimeSpan()
-        self._drawn_at_s = 0.0
-        self.verdict, self.cards, self.charts = VerdictBanner(), GpuCards(), Charts()
-        self.span_bar, self.side = SpanBar(), Side()
+        self.verdict, self.cards, self.side = VerdictBanner(), GpuCards(), Side()
+        self.time_view = TimeView(self.watcher)
+        self.charts = self.time_view.charts
         self.processes, self.missed = ProcessPanel(), MissedAlerts()
         self._pages = Pages({_READINGS: self._readings_page, _HISTORY: lambda: self.history})
         self._page_buttons = {
@@ -82,7 +77,7 @@ class LiveTab(QWidget):
     def show_readings(self) -> None:
         self._turn_to(_READINGS)
         self._refresh()
-        self._draw()
+        self.time_view.draw()
 
     def show_history(self) -> None:
         """Back as far as the alerts that were missed, which then count as read."""
@@ -98,11 +93,6 @@ class LiveTab(QWidget):
 
     def show_service(self) -> None:
         RecordFromBoot(self.window(), self.watcher.machine).open()
-
-    def show_span(self, span: TimeSpan) -> None:
-        self.span = span
-        self.span_bar.show_span(span, is_live=not self.replay)
-        self._draw()
 
     def choose_log(self) -> None:
         if path := dialogs.file_to_open(self, "Open a log of readings", "CSV logs (*.csv *.gz)"):
@@ -126,7 +116,7 @@ class LiveTab(QWidget):
 
     def export(self) -> None:
         """What the charts span, or the history's period."""
-        bounds_s = self.span.bounds(self._now_s)
+        bounds_s = self.time_view.bounds_s
         if self._is_on_history:
             exporting.export_history(self, self.watcher, self.history.period_s)
         elif self.replay:
@@ -136,12 +126,7 @@ class LiveTab(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
-        self._draw()
-
-    @property
-    def _now_s(self) -> float:
-        sample = self.replay.last if self.replay else self.watcher.sample
-        return sample.unix_time_s if sample else time.time()
+        self.time_view.draw()
 
     @property
     def _is_on_history(self) -> bool:
@@ -166,8 +151,8 @@ class LiveTab(QWidget):
         return layout
 
     def _readings_page(self) -> QWidget:
-        readings = column(self.cards, self.span_bar, spacing=4)
-        readings.addWidget(self.charts, stretch=1)
+        readings = column(self.cards, spacing=4)
+        readings.addWidget(self.time_view, stretch=1)
         above = scrolling(readings)
         self.processes.expanded.connect(above.setHidden)
         left = column(self.processes)
@@ -190,30 +175,15 @@ class LiveTab(QWidget):
         self.processes.remedy_chosen.connect(self._carry_out)
         self.missed.history_wanted.connect(self.show_history)
         self.side.time_chosen.connect(self._show_moment)
-        self.span_bar.length_chosen.connect(
-            lambda s: self.show_span(replace(self.span, length_s=s))
-        )
-        self.span_bar.present_wanted.connect(lambda: self.show_span(TimeSpan(self.span.length_s)))
-        for signal in (self.span_bar.moved, self.charts.dragged):
-            signal.connect(lambda share: self._move(share, self.span))
-        self.charts.zoomed.connect(
-            lambda factor, at_s: self.show_span(self.span.zoomed(factor, at_s, self._now_s))
-        )
 
     def _find_card(self, subject: str) -> None:
         show_card_finder(self, subject, None if self.replay else self.watcher.machine)
 
     def _show_moment(self, unix_time_s: float) -> None:
-        # Seconds are kept for a day. Of what is older there are only minutes.
-        is_in_seconds = self.replay or self._now_s - unix_time_s < SPANS_S["1 day"]
-        self._move(0.5, TimeSpan(SPANS_S["5 min" if is_in_seconds else "1 hour"], unix_time_s))
+        self.time_view.show_moment(unix_time_s)
         self.show_readings()
 
-    def _move(self, share: float, span: TimeSpan) -> None:
-        self.show_span(span.moved(share, self._now_s))
-
     def _change_machine(self) -> None:
-        self.watcher.forget_reading()
         self.watcher = self._watchers.of(self._machines.current)
         self.close_log()
         if self._is_on_history:
@@ -227,14 +197,11 @@ class LiveTab(QWidget):
                 self._carry_out(event.finding.remedies[0])
         if self.isVisible() and not self.window().isMinimized() and not self.replay:
             self._refresh()
-            # A long span is drawn again only once it has moved by a point.
-            due_s = min(self.span.length_s / MOST_POINTS, _LONGEST_REDRAW_S)
-            if self.span.end_s is None and abs(sample.unix_time_s - self._drawn_at_s) >= due_s:
-                self._draw()
+            self.time_view.follow_the_present()
 
     def _carry_out(self, remedy: Remedy) -> None:
         if isinstance(remedy, LastMinute):
-            self.show_span(TimeSpan(65, remedy.unix_time_s + 5))
+            self.time_view.show_span(TimeSpan(65, remedy.unix_time_s + 5))
         elif isinstance(remedy, AcceptCards):
             accept, complain = partial(accept_changes, remedy.host), partial(dialogs.complain, self)
             BackgroundJob(self).start(lambda _: accept(), lambda _: None, complain)
@@ -244,10 +211,7 @@ class LiveTab(QWidget):
     def _show_replay(self, replay: Replay | None) -> None:
         self.replay = replay
         self.back_button.setVisible(bool(replay))
-        times_s = replay.recording.trace.times_s if replay else None
-        self.show_span(
-            TimeSpan() if times_s is None else TimeSpan(max(float(times_s[-1] - times_s[0]), 20))
-        )
+        self.time_view.show_source(self.watcher, replay)
         self._show_events()
         self._refresh()
 
@@ -278,13 +242,3 @@ class LiveTab(QWidget):
             self.side.show_alerts(sample.findings, None)
         else:
             self.side.show_alerts([*sample.findings, *self.watcher.problems], self.watcher.machine)
-
-    def _draw(self) -> None:
-        start_s, end_s = self.span.bounds(self._now_s)
-        self._drawn_at_s = end_s
-        show = partial(self.charts.show_trace, span=self.span, end_s=end_s, is_live=not self.replay)
-        if self.replay:
-            self.watcher.forget_reading()
-            show(self.replay.recording.trace)
-        else:
-            self.watcher.read(start_s, end_s, show)

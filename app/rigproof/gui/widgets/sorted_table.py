@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QHeaderView, QToolTip, QTreeWidget, QTreeWidgetIte
 from rigproof.gui.widgets.basics import as_tooltip
 
 Row = TypeVar("Row")
+Row_contra = TypeVar("Row_contra", contravariant=True)
 
 ROW_PX, HEADER_PX = 20, 22
 # Filling more is a pause that can be felt. Sorting brings the others into sight.
@@ -19,20 +20,20 @@ _UNKNOWN = "–"
 
 
 @dataclass(frozen=True)
-class TableColumn(Generic[Row]):
+class TableColumn(Generic[Row_contra]):
     title: str
     # None takes up the spare room.
     width_px: int | None
     # What it is sorted by. None is unknown, and comes last either way.
-    value: Callable[[Row], Any]
+    value: Callable[[Row_contra], Any]
     words: Callable[[Any], str] = str
     is_figure: bool = False
     # It is hidden while no row has a value.
     is_optional: bool = False
-    icon: Callable[[Row], QIcon] | None = None
+    icon: Callable[[Row_contra], QIcon] | None = None
     tip: str = ""
 
-    def text(self, row: Row) -> str:
+    def text(self, row: Row_contra) -> str:
         return _UNKNOWN if (value := self.value(row)) is None else self.words(value)
 
 

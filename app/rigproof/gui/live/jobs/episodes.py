@@ -30,10 +30,13 @@ class AlertEpisode(NamedTuple):
         return None if self.end_s is None or self.finding.id == _XID else self.end_s - self.start_s
 
     @property
+    def breaks_jobs(self) -> bool:
+        return self.finding.area == "errors" or self.finding.id == WENT_DOWN
+
+    @property
     def gravity(self) -> tuple[int, bool, float]:
         """Of two as serious, what breaks a job outweighs what slows it, and then the later."""
-        breaks = self.finding.area == "errors" or self.finding.id == WENT_DOWN
-        return -list(Severity).index(self.finding.severity), breaks, self.start_s
+        return -list(Severity).index(self.finding.severity), self.breaks_jobs, self.start_s
 
 
 def alert_key(finding: Finding) -> tuple[str, tuple[str, ...]]:

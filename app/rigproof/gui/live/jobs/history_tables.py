@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import cache, partial
-from typing import Generic, NamedTuple
+from typing import Any, Generic, NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
@@ -41,8 +41,10 @@ def _icon(severity: Severity, _look: Palette) -> QIcon:
     return severity_icon(severity)
 
 
-_Alert, _User, _Job = TableColumn[AlertRow], TableColumn[UserTotal], TableColumn[PastJob]
-_figure = partial(TableColumn, is_figure=True)
+_Alert = TableColumn[AlertRow]
+_User = TableColumn[UserTotal]
+_Job = TableColumn[PastJob]
+_figure = partial(TableColumn[Any], is_figure=True)
 _GPUS = TableColumn[UserTotal | PastJob]("GPU", 62, lambda each: each.gpus or None, gpu_numbers)
 _USER = TableColumn[UserTotal | PastJob]("User", 84, lambda each: each.user)
 _GPU_HOURS = _figure("GPU-hours", 92, lambda each: each.gpu_hours, _hundredths, tip=_SHARED)
@@ -53,7 +55,7 @@ _IDLE = _figure(
 _PID = _figure("PID", 68, lambda job: job.pid)
 _COMMAND = _Job("Command", None, cells.command_of)
 
-ALERT_COLUMNS = (
+ALERT_COLUMNS: Sequence[_Alert] = (
     _Alert("When", _MOMENT_PX, lambda each: each.episode.start_s, cells.moment),
     _Alert(
         "Alert",
@@ -64,19 +66,19 @@ ALERT_COLUMNS = (
     _figure("Lasted", 72, lambda each: each.episode.lasted_s, cells.length),
     _Alert("Whose job", None, lambda each: each.whose or None),
 )
-USER_COLUMNS = (
+USER_COLUMNS: Sequence[_User] = (
     _User("User", None, lambda each: each.user),
     _GPUS,
     _figure("Jobs", 58, lambda each: each.jobs),
     *(_GPU_HOURS, _KWH, _IDLE),
 )
-IDLE_COLUMNS = (
+IDLE_COLUMNS: Sequence[_Job] = (
     *(_USER, _GPUS),
     _figure("VRAM", 76, lambda job: job.vram_gib, cells.size),
     _figure("Idle for", 78, lambda job: job.idle_for_s, cells.length),
     *(_PID, _COMMAND),
 )
-JOB_COLUMNS = (
+JOB_COLUMNS: Sequence[_Job] = (
     *(_USER, _GPUS, _PID),
     _Job("From", _MOMENT_PX, lambda job: job.start_s, cells.moment),
     _Job(
