@@ -21,16 +21,18 @@ FULL_SHARE = 0.95
 _BURSTS_S, _REPLAYS_S, _NEWS_S = 12, 20, 300
 _SATURATION_S, _JOB_S = 4, 20
 _GROWTH_GIB = 0.05
+# Where readings are scraped, a rate is taken over three of them, and over a minute at least.
+_SCRAPED_STEPS, _SCRAPED_REPLAYS_S = 2.5, 70
 
 
 class Past:
     """Of one GPU."""
 
-    def __init__(self, now_s: float) -> None:
+    def __init__(self, now_s: float, replays_s: float = _REPLAYS_S) -> None:
         self.loads = RollingWindow(_BURSTS_S)
         self.job_loads, self.job_cpu_percent = RollingWindow(_JOB_S), RollingWindow(_JOB_S)
         self.job_pid: int | None = None
-        self.replays, self.corrected = CounterWindow(_REPLAYS_S), CounterWindow(_NEWS_S)
+        self.replays, self.corrected = CounterWindow(replays_s), CounterWindow(_NEWS_S)
         # When each last came, in the order in which they first did.
         self.xids: dict[int, float] = {}
         # What it was running when the latest came.
@@ -84,7 +86,11 @@ class Past:
 
 
 class AlertContext:
-    def __init__(self) -> None:
+    def __init__(self, scrape_step_s: float | None = None) -> None:
+        """`scrape_step_s` is the time between readings that come from Prometheus."""
+        self.is_scraped = scrape_step_s is not None
+        scraped_s = max(_SCRAPED_STEPS * (scrape_step_s or 0), _SCRAPED_REPLAYS_S)
+        self._replays_s = scraped_s if self.is_scraped else _REPLAYS_S
         self.power_budget: PowerBudget | None = None
         self.cards: list[Card] = []
         self.system = System.LINUX
@@ -108,7 +114,7 @@ class AlertContext:
         self.cards = [Card(gpu, self._routes.get(gpu.bus_id)) for gpu in sample.gpus]
         for card in self.cards:
             if card.gpu.index not in self._pasts:
-                self._pasts[card.gpu.index] = Past(now_s)
+                self._pasts[card.gpu.index] = Past(now_s, self._replays_s)
             self.past(card).add(card.gpu, now_s)
             self.past(card).note_job(card.gpu, sample.job_cpu(card.gpu), now_s)
             for each in sample.xids:

@@ -46,7 +46,14 @@ class Episode:
         self._is_an_error = finding.area == "errors"
         self._held_s = 0.0
 
-    def is_news(self, finding: Finding, now_s: float, before_s: float, moment: int) -> bool:
+    def is_news(
+        self,
+        finding: Finding,
+        now_s: float,
+        before_s: float,
+        moment: int,
+        raise_after_s: float = RAISE_AFTER_S,
+    ) -> bool:
         """Takes note that it holds, and says whether the timeline should tell of that."""
         if not self.is_raised and (self.seen_at_s == before_s or now_s - before_s <= _CLOSE_S):
             self._held_s += now_s - max(before_s, self.began_at_s)
@@ -61,7 +68,7 @@ class Episode:
         if self.is_raised:
             return is_worse or (has_changed and finding.id == "errors.xid")
         needs_no_wait = finding.area in _AT_ONCE or finding.id in _NEVER_A_BLIP
-        self.is_raised = needs_no_wait or self._held_s >= RAISE_AFTER_S
+        self.is_raised = needs_no_wait or self._held_s >= raise_after_s
         return self.is_raised
 
 
@@ -70,6 +77,7 @@ class Episodes:
 
     def __init__(self, worded: Callable[[Episode], Finding] = attrgetter("finding")) -> None:
         self._worded = worded
+        self.raise_after_s: float = RAISE_AFTER_S
         self._open: dict[Key, Episode] = {}
         self._last_s, self._moment = 0.0, -1
 
@@ -84,7 +92,7 @@ class Episodes:
             episode = self._open.get(key := (finding.id, finding.subjects))
             if episode is None:
                 episode = self._open[key] = Episode(finding, now_s, self._moment)
-            if episode.is_news(finding, now_s, before_s, self._moment):
+            if episode.is_news(finding, now_s, before_s, self._moment, self.raise_after_s):
                 began.append(episode)
         ended = self._ended(now_s, is_blind) if self._open else []
         return self._events(ended, began, unix_time_s) if ended or began else []

@@ -1,13 +1,14 @@
 """PCIe links that are narrow, slow or failing."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from rigproof.core.findings import Severity
 from rigproof.core.registry import Issue, warning
 from rigproof.hardware import link_health
 from rigproof.hardware.activity import is_busy
-from rigproof.hardware.pcie import AMPLE_LINK, link_of
-from rigproof.hardware.replays import replays_issue, too_many_replays
+from rigproof.hardware.pcie import AMPLE_LINK, GT_S_BY_GEN, link_of
+from rigproof.hardware.replays import replay_limit, replays_issue, too_many_replays
 from rigproof.live.alerts.alert_context import AlertContext
 from rigproof.live.alerts.registry import alert
 from rigproof.machine.analysis.cards import Card
@@ -89,5 +90,16 @@ def replays(context: AlertContext) -> Iterator[Issue]:
     for card in context.cards:
         counter = context.past(card).replays
         count = counter.rise
-        if count and too_many_replays(card, count, counter.span_s, is_steady=counter.steps > 1):
-            yield replays_issue(card, count, counter.span_s)
+        if not count:
+            continue
+        linked = _on_some_link(card) if context.is_scraped else card
+        if too_many_replays(linked, count, counter.span_s, is_steady=counter.steps > 1):
+            yield replays_issue(linked, count, counter.span_s)
+
+
+def _on_some_link(card: Card) -> Card:
+    """dcgm-exporter counts replays but gives no link, so they get the fastest one's allowance."""
+    if replay_limit(card) is not None:
+        return card
+    fastest = {"pcie_gen": card.gpu.pcie_gen or max(GT_S_BY_GEN), "pcie_lanes": card.lanes or 16}
+    return replace(card, gpu=card.gpu.model_copy(update=fastest))

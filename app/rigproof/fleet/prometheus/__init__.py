@@ -1,0 +1,1 @@
+"""Machines as a Prometheus has them, from our own metrics or dcgm-exporter's."""

@@ -1,0 +1,204 @@
+"""The fleet as a Prometheus has it: a judged sample of every machine, with no SSH."""
+
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median
+
+from rigproof.core.findings import Finding
+from rigproof.fleet.prometheus import dcgm_names, findings, queries
+from rigproof.fleet.prometheus.client import TIMEOUT_S, PrometheusClient
+from rigproof.fleet.prometheus.judging import MachineJudge
+from rigproof.fleet.prometheus.presence import FleetMoment, Heartbeats
+from rigproof.fleet.prometheus.roster import Roster, Targets
+from rigproof.fleet.prometheus.scrapes import (
+    OUR_METRICS,
+    Exporter,
+    Scrapes,
+    gpu_key,
+    is_our_metric,
+    scrapes_at,
+)
+from rigproof.live.alerts.alerter import RAISE_AFTER_S
+from rigproof.live.outputs import metrics_names as ours
+from rigproof.live.power_budget import PowerBudget
+from rigproof.live.sample import Sample
+
+# Prometheus is commonly set to scrape this often, so asking more often shows nothing new.
+POLL_S = 15
+# A machine or a GPU that has gone is missed for this long.
+REMEMBERED_S = 86_400
+_ROSTER_S, _LOOKBACK_S = 600, 300
+# Prometheus's own defaults.
+_USUAL_INTERVAL_S, _SCRAPE_TIMEOUT_S = 60, 10
+_MISSED_SCRAPES = 3
+# dcgm-exporter collects this often by default, so two scrapes can hold one reading.
+_COLLECTION_S, _FAST_SCRAPE_S = 30, 10
+# Alerts look back five minutes for these, and one minute for replays.
+_LONG_AGO_S, _A_MINUTE_AGO_S = 330, 65
+_SLOW_METRICS = (
+    *dcgm_names.metrics_of("memory_used_gib", "last_xid", "heartbeat"),
+    ours.SAMPLE_TIME.name,
+)
+_COUNTERS = dcgm_names.metrics_of("replays", "corrected")
+
+
+@dataclass(frozen=True)
+class FleetPoll(Mapping[str, Sample]):
+    """Each machine's sample by its name. One that has stopped reporting has an `outage`."""
+
+    samples: Mapping[str, Sample]
+    # About Prometheus itself: a partial answer, or no GPU metrics at all.
+    findings: tuple[Finding, ...]
+    # By the server's clock.
+    unix_time_s: float
+    exporters: Mapping[str, Sequence[Exporter]]
+
+    def __getitem__(self, host: str) -> Sample:
+        return self.samples[host]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.samples)
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+
+class PrometheusFleet:
+    """For one thread at a time. A URL that cannot be used is an InputError at once."""
+
+    def __init__(self, url: str, *, timeout_s: float = TIMEOUT_S) -> None:
+        self._client = PrometheusClient(url, timeout_s)
+        # Fit to be shown and saved.
+        self.url = self._client.url
+        self.power_budgets: dict[str, PowerBudget | None] = {}
+        self._instances: set[str] = set()
+        self._roster, self._heartbeats = Roster(), Heartbeats()
+        self._judges: dict[str, MachineJudge] = {}
+        self._listed_at_s = self._polled_at_s = 0.0
+
+    def close(self) -> None:
+        self._client.close()
+
+    def keep_to(self, exporters: Iterable[Exporter]) -> None:
+        """Later polls ask only about these, until the machines are next listed."""
+        self._instances = {exporter.instance for exporter in exporters}
+
+    def poll(self, cancel: threading.Event | None = None) -> FleetPoll:
+        """Raises PrometheusError when there is no answer. The next poll may well succeed."""
+        client = self._client
+        client.cancel, client.warnings, client.infos = cancel or threading.Event(), set(), set()
+        with client.understanding():
+            return self._polled(client.now_s())
+
+    def _polled(self, now_s: float) -> FleetPoll:
+        # After a sleep, or a clock that was set back, the past is asked for anew.
+        if is_first := not 0 <= now_s - self._polled_at_s < _LOOKBACK_S:
+            self._judges, self._heartbeats = {}, Heartbeats()
+        if is_listing := is_first or now_s - self._listed_at_s > _ROSTER_S:
+            self._list_machines(now_s)
+        step_s, targets = self._step_s(), self._targets(now_s)
+        scraped_at_s = self._scrape_times(now_s)
+        *earlier, live = self._scrapes(
+            (*dcgm_names.READINGS, *OUR_METRICS), now_s, step_s, 2 if is_first else 1
+        )
+        past = self._past(now_s, step_s) if is_first else []
+        self._roster.take_in(live)
+        self._drop_stale(live, scraped_at_s, targets, now_s)
+        if is_listing:
+            self._date_silences(live, now_s)
+        for scrapes, at_s in (*past[:1], (live, now_s)):
+            self._heartbeats.take_in(scrapes, at_s)
+        moment = FleetMoment(now_s, live, targets, self._roster, self._heartbeats)
+        machines = self._roster.machines(live, targets)
+        self._judges = {host: self._judges.get(host) or MachineJudge(step_s) for host in machines}
+        samples = {}
+        for host, exporters in machines.items():
+            judge, (sample, scrapes, notes) = self._judges[host], moment.of_machine(exporters)
+            # Rigproof's own alerts come already judged over time.
+            if scrapes and not any(each.is_ours and each in live for each in exporters):
+                for then, at_s in past:
+                    judge.recall([then[each] for each in exporters if each in then], at_s)
+                for then in earlier:
+                    if before := [then[each] for each in exporters if each in then]:
+                        judge.rehearse(before, now_s - step_s)
+            samples[host] = judge.judged(sample, scrapes, notes, self.power_budgets.get(host))
+        self._polled_at_s = now_s
+        told = tuple(findings.of_source(self._client, is_empty=not samples))
+        return FleetPoll(samples, told, now_s, machines)
+
+    def _list_machines(self, now_s: float) -> None:
+        roster = Roster(self._client.label_sets(queries.roster(), now_s - REMEMBERED_S, now_s))
+        for labels, points in self._client.instant(queries.recent_scrapes(_LOOKBACK_S), now_s):
+            known = roster.of(Exporter.of(labels, is_our_metric(labels)))
+            known.seen_at_s = max(known.seen_at_s or 0, points[-1][0])
+            if gaps_s := [after[0] - before[0] for before, after in pairwise(points[-6:])]:
+                known.interval_s = median(gaps_s)
+        self._roster, self._listed_at_s, self._instances = roster, now_s, set()
+
+    def _step_s(self) -> float:
+        """How far apart two readings must be for them to be two."""
+        known = self._roster.exporters
+        of_dcgm = [each.interval_s or 0 for exporter, each in known.items() if not exporter.is_ours]
+        interval_s = median(of_dcgm or [0]) or _USUAL_INTERVAL_S
+        least_s = RAISE_AFTER_S if interval_s < _FAST_SCRAPE_S else _COLLECTION_S
+        return max(least_s, round(interval_s) + 1)
+
+    def _targets(self, now_s: float) -> Targets:
+        found = self._client.instant(queries.selector(["up"], instance=self._instances), now_s)
+        return {Exporter.of(labels, False).target: float(at[0][1]) == 1 for labels, at in found}
+
+    def _scrape_times(self, now_s: float) -> dict[tuple[Exporter, str], float]:
+        return {
+            (Exporter.of(labels, of_ours), "" if of_ours else gpu_key(labels)): float(at[0][1])
+            for of_ours in (False, True)
+            for labels, at in self._client.instant(
+                queries.scrape_times(of_ours=of_ours, instance=self._instances), now_s
+            )
+        }
+
+    def _scrapes(
+        self, metrics: Iterable[str], end_s: float, step_s: float = 1, count: int = 1
+    ) -> list[Scrapes]:
+        query, start_s = queries.selector(metrics, instance=self._instances), end_s
+        start_s -= step_s * (count - 1)
+        return scrapes_at(self._client.over(query, start_s, step_s, count), start_s, step_s, count)
+
+    def _past(self, now_s: float, step_s: float) -> list[tuple[Scrapes, float]]:
+        asked = [(_SLOW_METRICS, _LONG_AGO_S), (_COUNTERS, _A_MINUTE_AGO_S)]
+        return [
+            (self._scrapes(metrics, now_s - ago_s)[0], now_s - ago_s)
+            for metrics, ago_s in asked
+            if ago_s > step_s
+        ]
+
+    def _drop_stale(
+        self,
+        live: Scrapes,
+        scraped_at_s: Mapping[tuple[Exporter, str], float],
+        targets: Targets,
+        now_s: float,
+    ) -> None:
+        """Without a staleness marker, a query repeats a series' last value for five minutes."""
+        for exporter, scrape in list(live.items()):
+            known = self._roster.of(exporter)
+            late_s = _MISSED_SCRAPES * (known.interval_s or _USUAL_INTERVAL_S) + _SCRAPE_TIMEOUT_S
+            parts = [""] if exporter.is_ours else scrape.gpus
+            # One that was first scraped between the two queries has no time yet.
+            times_s = {part: scraped_at_s.get((exporter, part), now_s) for part in parts}
+            known.seen_at_s = newest_s = max(times_s.values(), default=0)
+            if now_s - newest_s > late_s or targets.get(exporter.target) is False:
+                del live[exporter]
+            for key in (key for key, at_s in times_s.items() if newest_s - at_s > late_s):
+                del scrape.gpus[key]
+
+    def _date_silences(self, live: Scrapes, now_s: float) -> None:
+        known = self._roster.exporters
+        undated = [each for each in known if each not in live and not known[each].seen_at_s]
+        for of_ours in {each.is_ours for each in undated}:
+            instances = [each.instance for each in undated]
+            query = queries.last_scrape_times(REMEMBERED_S, of_ours=of_ours, instance=instances)
+            for labels, at in self._client.instant(query, now_s):
+                if silent := known.get(Exporter.of(labels, of_ours)):
+                    silent.seen_at_s = max(silent.seen_at_s or 0, float(at[0][1]))
