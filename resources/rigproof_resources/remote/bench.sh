@@ -1,8 +1,8 @@
 # $1: a plan, or nothing. The rest are for `rigproof bench`.
-has rigproof || exit 0
+find_rigproof || exit 0
 plan=$1
 shift
 part lines
-exec rigproof bench "$@" <<END
+eval exec "$rigproof" bench '"$@"' <<END
 $plan
 END

@@ -1,9 +1,9 @@
 # $1: where sys and proc are. $2: --load, or nothing.
 cd "$1" || exit
 sysfs
-if has rigproof; then
-    part rigproof
-    rigproof check --json $2
+part rigproof
+if find_rigproof; then
+    eval "$rigproof" check --json $2
     [ $? -le 1 ] && exit
 fi
 part clock

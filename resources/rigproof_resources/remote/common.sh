@@ -8,6 +8,22 @@ briefly() { if has timeout; then timeout 3 "$@"; else "$@"; fi 2>/dev/null; }
 # Each under its name. /dev/null makes head name even a single one.
 files() { head -c 1000000 /dev/null "$@" 2>/dev/null; echo; }
 
+# Sets $rigproof to the command that starts it, and fails where there is none. A launcher may set
+# $own_rigproof, which a shared file system brings here too, and $node_dir and $node_name.
+find_rigproof() {
+    if [ -n "$own_rigproof" ] && eval "$own_rigproof --version" >/dev/null 2>&1; then
+        rigproof=$own_rigproof
+    else
+        has rigproof && rigproof=rigproof || return
+    fi
+    [ -n "$node_dir" ] || return 0
+    home=$node_dir/rigproof-${USER:-user}-$node_name
+    mkdir -m 700 "$home" 2>/dev/null
+    # Anybody could have made a folder of that name.
+    [ -d "$home" ] && [ -O "$home" ] && [ ! -L "$home" ] || home=$HOME/.cache/rigproof/nodes/$node_name
+    export RIGPROOF_HOME="$home"
+}
+
 sensors() {
     for card in sys/bus/pci/devices/*; do
         [ -e "$card/gpu_busy_percent" ] || [ -e "$card/tile0" ] || [ -e "$card/drm" -a -e "$card/hwmon" ] || continue

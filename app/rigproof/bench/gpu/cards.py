@@ -162,7 +162,9 @@ def caveats(cards: Sequence[BenchCard], expectations: Expectations) -> Iterator[
             title="Tested on the CPU, not a GPU",
             message=message,
         )
-    elif (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
+    elif (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None and _hides_any(
+        visible, cards, expectations
+    ):
         yield Finding(
             id="bench.visible-devices",
             severity=Severity.NOTE,
@@ -180,6 +182,13 @@ def caveats(cards: Sequence[BenchCard], expectations: Expectations) -> Iterator[
                 message=f"{card.name} was already busy, so its rates may be too low.",
                 fix="Stop the other job and run the test again.",
             )
+
+
+def _hides_any(visible: str, cards: Sequence[BenchCard], expectations: Expectations) -> bool:
+    """Slurm sets it even in a job that has every card."""
+    fitted = [each.gpu for each in expectations.cards if not each.is_for_monitors]
+    wanted = list(filter(expectations.includes, fitted))
+    return not wanted or len(cards) < len(wanted) or len(visible.split(",")) < len(fitted)
 
 
 def _left_out(cards: Sequence[BenchCard], expectations: Expectations) -> Iterator[Finding]:

@@ -27,6 +27,8 @@ from rigproof.core.processes.ssh import SshError
 
 _SAVE_EVERY_S = 5
 _RUNS_LOOKED_BACK = 20
+# Dozens of a fleet's runs at once would outlast SQLite's wait for its own lock.
+_HISTORY = threading.Lock()
 
 
 def run_order(order: Order, cancel: threading.Event | None = None) -> Generator[Run, None, None]:
@@ -114,7 +116,8 @@ def as_it_counts(order: Order, finding: Finding) -> Finding:
 def _saved(run: Run, number: int | None) -> Run:
     notices: list[Finding] = []
     try:
-        number = history.save(run.model_copy(update={"id": number}), notices.append)
+        with _HISTORY:
+            number = history.save(run.model_copy(update={"id": number}), notices.append)
         return reduce(Run.with_event, notices, run.model_copy(update={"id": number}))
     except (RigproofError, OSError) as failure:
         message = f"This run is not in the history. {failure}"
@@ -139,7 +142,8 @@ def _regressions(run: Run) -> Iterator[Finding]:
     left = run
     notices: list[Finding] = []
     with suppress(RigproofError):
-        kept = history.entries(notices.append)
+        with _HISTORY:
+            kept = history.entries(notices.append)
         yield from notices
         others = [e for e in kept if e.id != run.id and e.machine == run.host]
         for entry in others[:_RUNS_LOOKED_BACK]:

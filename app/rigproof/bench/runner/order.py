@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from rigproof.bench.options import Options
 from rigproof.bench.suite import Benchmark
+from rigproof.core.processes.launcher import Launcher
 from rigproof.core.processes.ssh import THIS_MACHINE
 from rigproof.plan.model import Plan
 
@@ -20,6 +21,8 @@ class Order:
     # The network test's other end, and its address where that is not the one that ssh uses.
     peer: str = THIS_MACHINE
     peer_address: str | None = None
+    # What reaches `host`, where that is not plain ssh.
+    launcher: Launcher | None = None
 
     @property
     def has_gpu_tests(self) -> bool:

@@ -20,6 +20,8 @@ from rigproof.core.words import one_line
 from rigproof.hardware.drivers import waking_s
 from rigproof.plan.files import writing
 
+CUT_OFF = "bench.cut-off"
+
 _FLAGS = {
     "backend": "--backend",
     "burn_minutes": "--minutes",
@@ -55,7 +57,7 @@ def remote_runs(order: Order, cancel: threading.Event) -> Generator[Run, None, N
     run = Run(cancelled=True).model_copy(update=own)
     yield run.with_event(Progress(fraction=0, doing=f"connecting to {host}"))
     plan = writing.dumps(order.plan) if order.plan else ""
-    with RemoteScript(host, "bench", plan, *_arguments(order)) as script:
+    with RemoteScript(host, "bench", plan, *_arguments(order), launcher=order.launcher) as script:
         try:
             for part in script.parts(order.options.deadline_s + _GRACE_S, cancel):
                 has_begun |= script.open_part == LINES
@@ -66,8 +68,11 @@ def remote_runs(order: Order, cancel: threading.Event) -> Generator[Run, None, N
         except SshError as failure:
             if not has_begun:
                 raise
-            yield run.replace(progress=None, cancelled=False).with_event(cut_off(failure, run))
+            yield _ended_by(failure, run)
             return
+    if run.cancelled and order.launcher and (interruption := order.launcher.interruption()):
+        yield _ended_by(interruption, run)
+        return
     if not has_begun:
         raise NotInstalledError(
             f"The benchmarks need Rigproof on {host}. rigproof machines copy {host} puts it there."
@@ -77,12 +82,16 @@ def remote_runs(order: Order, cancel: threading.Event) -> Generator[Run, None, N
         raise InputError(f"On {host}: {complaint.removeprefix('rigproof: ') or 'it broke off.'}")
 
 
+def _ended_by(failure: SshError, run: Run) -> Run:
+    return run.replace(progress=None, cancelled=False).with_event(cut_off(failure, run))
+
+
 def cut_off(failure: SshError, run: Run) -> Finding:
     message = failure.message + (f" It was {run.progress.doing}." if run.progress else "")
     return Finding(
-        id="bench.cut-off",
+        id=CUT_OFF,
         severity=Severity.ERROR,
-        title="Connection lost during the run",
+        title=failure.title,
         message=message,
         fix=failure.fix,
     )

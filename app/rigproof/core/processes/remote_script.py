@@ -14,14 +14,15 @@ import subprocess
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple, Self, cast
 
 from rigproof.core.errors import CancelledError, InputError
 from rigproof.core.paths import resource
 from rigproof.core.processes.child import kill_group
-from rigproof.core.processes.ssh import SshError, failure_of, ssh_command, ssh_environment
+from rigproof.core.processes.launcher import Launcher
+from rigproof.core.processes.ssh import SshError
 
 # Each line of this part comes as a part of its own.
 LINES = "lines"
@@ -32,7 +33,8 @@ _CHUNK_BYTES = 2**16
 _POLL_S, _CLOSING_S = 0.2, 0.3
 _MARK, _LONGEST_MARK = re.compile(rb"^@@ ([a-z-]{1,20})\n", re.MULTILINE), 25
 _MARK_OR_LINE = re.compile(_MARK.pattern + rb"|\n", re.MULTILINE)
-_FRAME = """{common}
+_FRAME = """{variables}
+{common}
 main() {{
 {body}
 }}
@@ -68,20 +70,22 @@ class ScriptPart(NamedTuple):
 
 
 class RemoteScript:
-    def __init__(self, host: str, name: str, *arguments: object) -> None:
-        """With no host, it runs on this machine."""
-        self.host = host
+    def __init__(
+        self, host: str, name: str, *arguments: object, launcher: Launcher | None = None
+    ) -> None:
+        """With no host, it runs on this machine. Several names, with spaces, run in turn."""
+        self.host, self._launcher = host, launcher or Launcher(host)
         # The part that is being waited for. None until the remote side has said anything of ours.
         self.open_part: str | None = None
-        script = _script(name, list(map(str, arguments)))
+        script = _script(name, list(map(str, arguments)), self._launcher.variables)
         _log.debug("Running the %s script on %s", name, host or "this machine")
         try:
             self._process = subprocess.Popen(
-                ssh_command(host, "sh") if host else ["sh"],
+                self._launcher.command(),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
-                env=ssh_environment(),
+                env=self._launcher.environment(),
                 start_new_session=True,
             )
         except OSError as failure:
@@ -109,7 +113,14 @@ class RemoteScript:
         return b"".join(list(self._complaints)).decode(errors="replace")
 
     def next_part(self, timeout_s: float, cancel: threading.Event) -> ScriptPart | None:
-        """None once it is done, the time is up or `cancel` is set."""
+        """None once it is done, the time is up or `cancel` is set. A queue's time is apart."""
+        while self._launcher.is_queued and not self.open_part and not cancel.is_set():
+            if part := self._part_within(_POLL_S, cancel):
+                return part
+            self._launcher.keep_waiting()
+        return self._part_within(timeout_s, cancel)
+
+    def _part_within(self, timeout_s: float, cancel: threading.Event) -> ScriptPart | None:
         deadline = time.monotonic() + timeout_s
         while not (part := self._whole_part()) and not self.is_done and not cancel.is_set():
             left_s = deadline - time.monotonic()
@@ -134,7 +145,9 @@ class RemoteScript:
             # The end of its input is what stops the script, so that is given time to arrive.
             with suppress(OSError, subprocess.TimeoutExpired):
                 self._process.stdin.close()
-                self._process.wait(_CLOSING_S)
+                self._process.wait(self._launcher.closing_s)
+        if self._process.poll() is None:
+            self._launcher.stop(self._process)
         if self._process.poll() is None:
             kill_group(self._process.pid)
         with suppress(OSError):
@@ -145,7 +158,7 @@ class RemoteScript:
         if not chunk:
             self._chunks.put(chunk)
             self._listener.join(_CLOSING_S)
-            raise failure_of(self.host, self.complaints)
+            raise self._launcher.failure(self.complaints)
         self._content += chunk
         if len(self._content) > _MOST_BYTES:
             raise SshError(self.host, f"has sent over {_MOST_BYTES // 2**20} MB in one piece", "")
@@ -184,10 +197,16 @@ class RemoteScript:
                 self._complaints.append(chunk)
 
 
-def _script(name: str, arguments: list[str]) -> bytes:
+def _script(names: str, arguments: list[str], variables: Mapping[str, str]) -> bytes:
     if any("\0" in argument for argument in arguments):
         raise InputError("A path or name cannot hold a null character.")
-    common, body = (
-        resource("remote", f"{each}.sh").read_text("ascii") for each in ("common", name)
+    common, *earlier, last = (
+        resource("remote", f"{each}.sh").read_text("ascii") for each in ("common", *names.split())
     )
-    return os.fsencode(_FRAME.format(common=common, body=body, arguments=shlex.join(arguments)))
+    script = _FRAME.format(
+        variables=" ".join(f"{name}={shlex.quote(text)}" for name, text in variables.items()),
+        common=common,
+        body="".join(f"(\n{each})\n" for each in earlier) + last,
+        arguments=shlex.join(arguments),
+    )
+    return os.fsencode(script)

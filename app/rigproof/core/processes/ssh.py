@@ -46,6 +46,9 @@ _log = logging.getLogger(__name__)
 
 
 class SshError(RigproofError):
+    # Of the finding, where this ends a run that had begun.
+    title = "Connection lost during the run"
+
     def __init__(self, host: str, what: str, fix: str = _TRY) -> None:
         self.message, self.fix = f"{host or 'This machine'} {what}.", fix.replace("{host}", host)
         super().__init__(f"{self.message} {self.fix}".strip())

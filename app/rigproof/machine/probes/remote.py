@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from rigproof.catalog.store import Catalog
 from rigproof.core.errors import CancelledError, InputError
 from rigproof.core.model import explained
+from rigproof.core.processes.launcher import Launcher
 from rigproof.core.processes.remote_script import GREETING_S, RemoteScript
 from rigproof.core.processes.ssh import SshError
 from rigproof.hardware.drivers import waking_s
@@ -18,6 +19,7 @@ from rigproof.machine.captures import dmidecode, lspci
 from rigproof.machine.captures.logs import kernel_log
 from rigproof.machine.captures.messages import reading as messages
 from rigproof.machine.captures.nvidia_smi import failure, links, query_text, query_xml
+from rigproof.machine.captures.software import collected
 from rigproof.machine.captures.sysfs import machine as sysfs
 from rigproof.machine.captures.sysfs.file_trees import Listing
 from rigproof.machine.captures.unpacking import as_text
@@ -30,6 +32,8 @@ from rigproof.machine.probes.software.trying import tried
 
 # Rigproof has deadlines of its own, which end before this and the time to wake the cards twice.
 _RIGPROOF_S = 60
+# A home on a network drive can be slow to search.
+_SOFTWARE_S = 30
 _PARTS = (
     *("links", "files", "rigproof", "clock", "kernel-log", "lspci", "dmidecode"),
     *("nvidia-smi", "topology"),
@@ -58,12 +62,42 @@ def probe_remote(
     return tried(machine, python, host, cancel) if python else machine
 
 
+def probe_launched(launcher: Launcher, catalog: Catalog, cancel: threading.Event) -> Machine:
+    """The same in one shell, for a launcher that would have to queue again for a second."""
+    with (
+        explained(f"The answer of {launcher.host}"),
+        RemoteScript(launcher.host, "software check", "/", "", launcher=launcher) as script,
+    ):
+        answers, of_sysfs = _answers(script, cancel)
+        stack = as_text(answers.get("software", b""))
+        host, software = collected.read_host(stack), collected.read(stack)
+    machine = _machine_of(script, answers, of_sysfs, catalog, is_loaded=False)
+    return machine.replace(
+        software=machine.software or software, host=filled_in(machine.host, host)
+    )
+
+
 def _hardware(
     host: str, catalog: Catalog, cancel: threading.Event, is_loaded: bool, root: Path
 ) -> Machine:
+    with (
+        explained(f"The answer of {host}"),
+        RemoteScript(host, "check", root.as_posix(), "--load" if is_loaded else "") as script,
+    ):
+        answers, of_sysfs = _answers(script, cancel)
+    return _machine_of(script, answers, of_sysfs, catalog, is_loaded=is_loaded)
+
+
+def _machine_of(
+    script: RemoteScript,
+    answers: dict[str, bytes],
+    of_sysfs: Machine,
+    catalog: Catalog,
+    *,
+    is_loaded: bool,
+) -> Machine:
+    host = script.host
     with explained(f"The answer of {host}"):
-        with RemoteScript(host, "check", root.as_posix(), "--load" if is_loaded else "") as script:
-            answers, of_sysfs = _answers(script, cancel)
         if report := answers.get("rigproof", b"").strip():
             with suppress(ValidationError):
                 return Machine.model_validate_json(report, extra="ignore")
@@ -106,6 +140,7 @@ def _answers(script: RemoteScript, cancel: threading.Event) -> tuple[dict[str, b
     tree, of_sysfs = Listing(), Machine()
     for _ in range(2 * len(_PARTS)):
         waits_s = {
+            "software": _SOFTWARE_S,
             "rigproof": _RIGPROOF_S + 2 * waking_s(nvidia_cards(of_sysfs)),
             "nvidia-smi": _nvidia_smi_s(of_sysfs),
         }

@@ -1,0 +1,1 @@
+"""Slurm as a launcher, through its own commands."""
