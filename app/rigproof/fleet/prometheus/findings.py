@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from rigproof.core.errors import RigproofError
 from rigproof.core.findings import Finding, Severity
 from rigproof.core.words import duration, listed, one_line
-from rigproof.fleet.prometheus.client import PrometheusClient, PrometheusError
+from rigproof.fleet.prometheus.client import PrometheusClient
 from rigproof.fleet.prometheus.scrapes import Exporter
 from rigproof.hardware.gpu_detail import GpuDetail
 from rigproof.live.sample import UNREACHABLE
@@ -62,7 +63,7 @@ def _few(remarks: set[str]) -> str:
     return "; ".join(sorted(remarks)[:_MOST_REMARKS]) + more
 
 
-def source_lost(failure: PrometheusError) -> Finding:
+def source_lost(failure: RigproofError) -> Finding:
     return Finding(
         id=UNREACHABLE,
         severity=Severity.ERROR,

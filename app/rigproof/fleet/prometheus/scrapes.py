@@ -24,8 +24,8 @@ _OURS_LABELLED = (
     *(ours.INFO, ours.DRIVER_INFO, ours.GPU_INFO, ours.GPU_STATUS, ours.ALERT),
     *(ours.USER_PROCESSES, ours.USER_READINGS["memory_gib"]),
 )
-OUR_METRICS = (*_OURS_OF_A_GPU, *_OURS_OF_A_HOST, *(each.name for each in _OURS_LABELLED))
 _OF_A_GPU = dcgm_names.READINGS | _OURS_OF_A_GPU
+ALL_METRICS = (*_OF_A_GPU, *_OURS_OF_A_HOST, *(each.name for each in _OURS_LABELLED))
 # MIG instances each have their own of these. The rest are the whole card's, said again.
 _PER_INSTANCE = {"engine_percent"} | {
     f"memory_{part}_gib" for part in ("used", "free", "reserved", "total")

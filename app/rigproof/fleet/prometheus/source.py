@@ -13,7 +13,7 @@ from rigproof.fleet.prometheus.judging import MachineJudge
 from rigproof.fleet.prometheus.presence import FleetMoment, Heartbeats
 from rigproof.fleet.prometheus.roster import Roster, Targets
 from rigproof.fleet.prometheus.scrapes import (
-    OUR_METRICS,
+    ALL_METRICS,
     Exporter,
     Scrapes,
     gpu_key,
@@ -100,9 +100,7 @@ class PrometheusFleet:
             self._list_machines(now_s)
         step_s, targets = self._step_s(), self._targets(now_s)
         scraped_at_s = self._scrape_times(now_s)
-        *earlier, live = self._scrapes(
-            (*dcgm_names.READINGS, *OUR_METRICS), now_s, step_s, 2 if is_first else 1
-        )
+        *earlier, live = self._scrapes(ALL_METRICS, now_s, step_s, 2 if is_first else 1)
         past = self._past(now_s, step_s) if is_first else []
         self._roster.take_in(live)
         self._drop_stale(live, scraped_at_s, targets, now_s)
