@@ -4,6 +4,7 @@ import pty
 import signal
 import subprocess
 import time
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -38,6 +39,20 @@ def test_a_terminal_with_no_keyboard_is_redrawn_in_place(rigproof, scenario):
     screen = os.read(ours, 2**16).decode()
     os.close(ours), os.close(theirs)
     assert screen.count("\x1b[H") == screen.count("Both GPUs are healthy") == 3
+
+
+@pytest.mark.parametrize("option", ["--no-record", "--quiet", "--json"])
+def test_a_terminal_with_a_keyboard_gets_the_view_unless_told_otherwise(rigproof, scenario, option):
+    ours, theirs = pty.openpty()
+    command, shown = [*rigproof.program, *map(str, BRIEFLY), option], b""
+    environment = os.environ | {"TERM": "xterm"}
+    with subprocess.Popen(command, stdin=theirs, stdout=theirs, env=environment) as process:
+        os.close(theirs)
+        with os.fdopen(ours, "rb", buffering=0) as terminal, suppress(OSError):
+            while more := terminal.read(2**16):
+                shown += more
+    takes_the_screen = b"\x1b[?1049h" in shown
+    assert (process.returncode, takes_the_screen) == (0, option == "--no-record")
 
 
 def test_what_it_records_can_be_exported_and_judged(rigproof, scenario, tmp_path):
