@@ -6,7 +6,7 @@ from typing import Any, Generic, NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QFrame
+from PySide6.QtWidgets import QFrame, QSizePolicy
 
 from rigproof.core.findings import Severity
 from rigproof.gui.live.jobs import cells
@@ -38,7 +38,10 @@ def _xids(job: PastJob) -> str | None:
 
 @cache
 def _icon(severity: Severity, _look: Palette) -> QIcon:
-    return severity_icon(severity)
+    icon = severity_icon(severity)
+    # Or Qt would tint it with the selection's colour.
+    icon.addPixmap(icon.pixmap(64), QIcon.Mode.Selected)
+    return icon
 
 
 _Alert = TableColumn[AlertRow]
@@ -110,6 +113,7 @@ class TablePanel(QFrame, Generic[Row]):
         self.table = SortedTable(columns, key, largest_first)
         self.table.setAccessibleName(title)
         self.table.setMinimumHeight(70)
+        self.table.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self._hint, self._caption, self._empty = hint, Label(role="caption"), Label(role="muted")
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         layout = column(row(Label(title, "strong"), STRETCH, self._caption), spacing=4, margin=8)
