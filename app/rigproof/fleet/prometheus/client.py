@@ -205,7 +205,7 @@ class PrometheusClient:
             raise self._failure(f"{what} ({reply.status_code})", access.HOW_TO_LOG_IN)
         if reply.has_redirect_location:
             target = reply.url.join(reply.headers["location"])
-            path = target.path.partition("/api/v1/")[0]
+            path = target.path.partition("/api/v1/")[0].rstrip("/")
             shown = self._remark(f"{target.scheme}://{target.netloc.decode()}{path}")
             raise self._failure(f"redirects to {shown}", "If that is Prometheus, give that URL.")
 
