@@ -1,14 +1,18 @@
 """A real Prometheus with a made-up past, and a proxy in front that sets its clock."""
 
 import json
+import operator
 import threading
 from contextlib import contextmanager
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.error import HTTPError
 from urllib.parse import parse_qs, urlsplit
 from urllib.request import ProxyHandler, build_opener
 from uuid import NAMESPACE_DNS, uuid5
 
+from rigproof.live.outputs.metrics_collector import SampleCollector
+from rigproof.live.outputs.metrics_names import SAMPLE_TIME
 from tests.prometheus_server import prometheus_scraping, promtool
 
 # dcgm-exporter's default counters, on a busy H100. A function is given the seconds since "now".
@@ -70,6 +74,17 @@ class MadeUpPast:
         for gpu in range(gpus):
             self.dcgm_gpu(host, gpu, times_s, labels, **counters if gpu == gpus - 1 else {})
 
+    def rigproof_machine(self, host, sample, times_s=None, up=1, is_frozen=False):
+        """What `watch --metrics` serves of that sample."""
+        target, collector = {"job": "rigproof", "instance": f"{host}:9835"}, SampleCollector(host, 1)
+        collector.add(sample)
+        self.add("up", target, up)
+        for family in collector.collect():
+            for name, labels, value, *_ in family.samples:
+                is_ticking = name == SAMPLE_TIME.name and not is_frozen
+                ticking = partial(operator.add, self.now_s)
+                self.add(name, target | labels, ticking if is_ticking else float(value), times_s)
+
     @contextmanager
     def served(self, folder):
         path = folder / "past.txt"
@@ -84,7 +99,8 @@ class MadeUpPast:
 
     def _lines(self):
         for name, labels, value, times_s in self._series:
-            pairs = (f"{k}={json.dumps(str(v), ensure_ascii=False)}" for k, v in labels.items())
+            quoted = {k: json.dumps(str(v), ensure_ascii=False) for k, v in labels.items() if v != ""}
+            pairs = map("=".join, quoted.items())
             series = f"{name}{{{','.join(pairs)}}}"
             for at_s in times_s:
                 if (number := value(at_s) if callable(value) else value) is not None:

@@ -15,7 +15,7 @@ from rigproof.live.alerts.alert_context import AlertContext
 from rigproof.live.alerts.alerter import Episodes
 from rigproof.live.outputs import metrics_names as ours
 from rigproof.live.power_budget import PowerBudget
-from rigproof.live.sample import Event, GpuXid, Sample
+from rigproof.live.sample import UNREACHABLE, Event, GpuXid, Sample
 from rigproof.machine.model.driver import DriverState, driver_finding
 
 _LARGEST_XID = 1000
@@ -35,7 +35,8 @@ class MachineJudge:
 
     def recall(self, scrapes: Sequence[Scrape], at_s: float) -> None:
         """Takes a few readings from the past, to tell what is new from what is not."""
-        self._advance(sample_of(scrapes, at_s), scrapes)
+        if scrapes:
+            self._advance(sample_of(scrapes, at_s), scrapes)
 
     def rehearse(self, scrapes: Sequence[Scrape], at_s: float) -> None:
         """Judges the moment before the first that is shown."""
@@ -66,7 +67,9 @@ class MachineJudge:
         now_s, self._has_judged = sample.unix_time_s, not sample.outage
         events = self._episodes.update(found, now_s, now_s, is_blind=bool(sample.outage))
         events, self._untold = [*self._untold, *events], []
-        shown = most_serious_first([*self._episodes.findings, *notes])
+        # What stood before an outage may stand still, but the outage is the news.
+        standing = sorted(self._episodes.findings, key=lambda each: each.id != UNREACHABLE)
+        shown = most_serious_first([*standing, *notes])
         return sample.model_copy(update={"findings": shown, "events": tuple(events)})
 
     def _advance(self, sample: Sample, scrapes: Sequence[Scrape]) -> Sample:

@@ -65,9 +65,7 @@ class FleetMoment:
         present = {key: gpu.labels for scrape in scrapes for key, gpu in scrape.gpus.items()}
         answering = {key for each in working for key in self._answering(each)}
         absent = {key: (present[key], Gap.LOST) for key in present.keys() - answering}
-        # Rigproof remembers a machine's cards itself, and can be told that one was taken out.
-        if not working[0].is_ours:
-            absent |= {key: (labels, Gap.LOST) for key, labels in self._lost(known, present)}
+        absent |= {key: (labels, Gap.LOST) for key, labels in self._lost(known, present)}
         notes = [
             findings.one_exporter_silent(*why)
             for each, why in silences.items()
