@@ -43,6 +43,9 @@ PreemptMode=CANCEL
 SlurmdParameters=config_overrides
 GresTypes=gpu
 KillWait=2
+TaskProlog={folder}/prolog
+HealthCheckProgram={folder}/health
+HealthCheckInterval=2
 NodeName=DEFAULT CPUs=4 RealMemory=1000
 NodeName=gpu[01-02] NodeAddr=127.0.0.[1-2] Port=[7001-7002] Gres=gpu:rtx3090:2
 NodeName=gpu03 NodeAddr=127.0.0.3 Gres=gpu:2 State=DOWN Reason="PSU failed | <b>ticket 7</b>"
@@ -50,6 +53,19 @@ NodeName=gpu04 NodeAddr=127.0.0.4 Gres=gpu:2 State=DRAIN Reason="new risers"
 PartitionName=debug Nodes=gpu01 Default=YES MaxTime=1 State=UP
 PartitionName=gpu Nodes=gpu[01-04] MaxTime=1-00:00:00 State=UP
 PartitionName=urgent Nodes=gpu[01-02] PriorityTier=9 Hidden=YES State=UP
+"""
+# A node has GPUs of its own where there is a scenario with its name.
+_PROLOG = """
+own=$RIGPROOF_SCENARIO.$SLURMD_NODENAME
+[ ! -f "$own" ] || echo "export RIGPROOF_SCENARIO=$own"
+"""
+# Slurm calls it all the time. It runs a script that is left for its node, once.
+_HEALTH = """
+script={folder}/health-$SLURMD_NODENAME
+[ -f "$script" ] && /bin/mv "$script" "$script.taken" || exit 0
+/bin/sh "$script.taken"
+/bin/rm "$script.taken"
+: >"$script.done"
 """
 # Its input ends with the tests, however they do. The namespace's processes all end with it.
 _DAEMONS = """
@@ -88,8 +104,10 @@ class Cluster:
         libraries = ":".join(map(str, [plugins, plugins.parent, *UNPACKED.glob("lib/*")]))
         (folder / "slurm.conf").write_text(_CONFIG.format(folder=folder, plugins=plugins))
         (folder / "gres.conf").write_text(_GRES)
+        write_program(folder / "prolog", _PROLOG)
+        write_program(folder / "health", _HEALTH.format(folder=folder))
         script = _DAEMONS.format(folder=folder, unpacked=shlex.quote(str(UNPACKED)))
-        own = {"SLURM_CONF": f"{folder}/slurm.conf", "LD_LIBRARY_PATH": libraries}
+        self._own = own = {"SLURM_CONF": f"{folder}/slurm.conf", "LD_LIBRARY_PATH": libraries}
         with (folder / "daemons.log").open("w") as log:
             self._daemons = psutil.Popen(
                 [*_UNSHARE, "sh", "-c", script],
@@ -129,6 +147,18 @@ class Cluster:
         number = self("sbatch", "--parsable", *job, "--wrap", "sleep 300")
         wait_for(lambda: f"{number} RUNNING" in self.jobs("%i %T"))
         return number
+
+    def check_health(self, node, script, environment):
+        """Has slurmd run `script` as its HealthCheckProgram."""
+        variables = environment | {
+            "SLURM_CONF": self._own["SLURM_CONF"],
+            "LD_LIBRARY_PATH": f"{environment['LD_LIBRARY_PATH']}:{self._own['LD_LIBRARY_PATH']}",
+            "PATH": f"{UNPACKED}/usr/bin:{Path(sys.executable).parent}",
+        }
+        exports = shlex.join(f"{name}={text}" for name, text in variables.items())
+        write_program(self.folder / f"health-{node}", f"export {exports}\n{script}")
+        wait_for((done := self.folder / f"health-{node}.done").exists, 70)
+        done.unlink()
 
     def clear(self):
         self("scancel", "--user=root")

@@ -3,7 +3,7 @@
 import json
 import sys
 import time
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -19,6 +19,8 @@ from rigproof.core.files import refuse_to_replace
 
 if TYPE_CHECKING:
     from rigproof.bench.run import Run
+    from rigproof.bench.runner.order import Order
+    from rigproof.fleet.bench.running import FleetOrder
     from rigproof.report.acceptance.particulars import Particulars
 
 _TESTS_HELP = f"Any of {', '.join(TITLES)}. With none, the quick ones: under a minute."
@@ -44,6 +46,25 @@ def bench(
         ),
     ] = None,
     host: Host = None,
+    machines: Annotated[
+        str | None,
+        typer.Option(metavar="NAMES", help="Several machines over SSH: gpu[01-10], or all saved."),
+    ] = None,
+    slurm: Annotated[
+        str | None,
+        typer.Option(metavar="NODES", help="Slurm's nodes, as exclusive jobs: gpu[01-10], or all."),
+    ] = None,
+    partition: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The jobs' partition, if not each node's own."),
+    ] = None,
+    account: Annotated[str | None, typer.Option(metavar="NAME", help="The jobs' account.")] = None,
+    wait_minutes: Annotated[
+        float | None, typer.Option(help="How long a job may stay queued: 5 if left out.")
+    ] = None,
+    at_once: Annotated[
+        int | None, typer.Option(help="The most machines to test at once: 64 if left out.")
+    ] = None,
     peer: Annotated[
         str | None, typer.Option(metavar="HOST", help="The network test's other end, if not here.")
     ] = None,
@@ -90,12 +111,23 @@ def bench(
     chosen |= given(data_dir=data, step_ms=step_ms, batch=batch, gpus=gpus, workers=workers)
     chosen |= given(pass_s=seconds, only_gpus=gpu or None)
     order = bench_order(tests or (), chosen, planned, acceptance, host, peer, address)
+    queueing = given(partition=partition, account=account, wait_minutes=wait_minutes)
+    fleet = _fleet_order(
+        order, machines, slurm, queueing, at_once, is_for_one=stream or update_plan
+    )
     if acceptance and not (report or stream):
         report = Path(time.strftime("acceptance-%Y-%m-%d-%H%M%S.html"))
     if report:
-        _refuse_bad_report_path(report, [*files_of(plan, planned), None if host else data])
+        _refuse_bad_report_path(report, [*files_of(plan, planned), None if host or fleet else data])
+    is_unagreed = any(benchmark.is_heavy for benchmark in order.suite) and not yes
+    if fleet:
+        from rigproof.cli.fleet_bench import bench_fleet
+
+        if is_unagreed:
+            _confirm(fleet.burn_in_warning)
+        return bench_fleet(fleet, report, particulars, as_json=as_json, with_details=details)
     runs = run_order(order)
-    if any(benchmark.is_heavy for benchmark in order.suite) and not yes:
+    if is_unagreed:
         _confirm(burn_in_warning(order.options.burn_minutes))
 
     if stream:
@@ -133,6 +165,35 @@ def show_run(
         if not as_json:
             output.print_lines([f"\nThe report is in {report}."])
     return output.exit_status(run.findings)
+
+
+def _fleet_order(
+    order: "Order",
+    machines: str | None,
+    slurm: str | None,
+    queueing: Mapping[str, object],
+    at_once: int | None,
+    *,
+    is_for_one: bool,
+) -> "FleetOrder | None":
+    if queueing and slurm is None:
+        raise InputError("--partition, --account and --wait-minutes go with --slurm.")
+    if machines is None and slurm is None:
+        if at_once is not None:
+            raise InputError("--at-once goes with --slurm or --machines.")
+        return None
+    if machines is not None and slurm is not None:
+        raise InputError("--slurm and --machines cannot go together.")
+    if order.host or is_for_one:
+        raise InputError("--host, --stream and --update-plan are for one machine.")
+    from rigproof.core.model import validated
+    from rigproof.fleet.bench.running import AT_ONCE, FleetOrder
+    from rigproof.fleet.slurm.job import SlurmSettings
+
+    settings = None if slurm is None else validated(SlurmSettings, queueing, "The jobs")
+    return FleetOrder(
+        order, slurm or machines or "", settings, AT_ONCE if at_once is None else at_once
+    )
 
 
 def _followed(runs: Generator["Run", None, None]) -> "Run":

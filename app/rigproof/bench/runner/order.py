@@ -1,12 +1,13 @@
 """What is to be run, and where."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from rigproof.bench.options import Options
 from rigproof.bench.suite import Benchmark
 from rigproof.core.processes.launcher import Launcher
 from rigproof.core.processes.ssh import THIS_MACHINE
+from rigproof.machine.model.snapshot import Machine
 from rigproof.plan.model import Plan
 
 
@@ -23,6 +24,8 @@ class Order:
     peer_address: str | None = None
     # What reaches `host`, where that is not plain ssh.
     launcher: Launcher | None = None
+    # Is given a snapshot of `host` before its tests, which only an acceptance run has of its own.
+    on_snapshot: Callable[[Machine], None] | None = None
 
     @property
     def has_gpu_tests(self) -> bool:

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Generator
+from contextlib import suppress
 
 from pydantic import ValidationError
 
@@ -18,6 +19,7 @@ from rigproof.core.processes.remote_script import LINES, RemoteScript
 from rigproof.core.processes.ssh import SshError
 from rigproof.core.words import one_line
 from rigproof.hardware.drivers import waking_s
+from rigproof.machine.model.snapshot import Machine
 from rigproof.plan.files import writing
 
 CUT_OFF = "bench.cut-off"
@@ -57,10 +59,14 @@ def remote_runs(order: Order, cancel: threading.Event) -> Generator[Run, None, N
     run = Run(cancelled=True).model_copy(update=own)
     yield run.with_event(Progress(fraction=0, doing=f"connecting to {host}"))
     plan = writing.dumps(order.plan) if order.plan else ""
-    with RemoteScript(host, "bench", plan, *_arguments(order), launcher=order.launcher) as script:
+    arguments = (plan, "yes" if order.on_snapshot else "", *_arguments(order))
+    with RemoteScript(host, "bench", *arguments, launcher=order.launcher) as script:
         try:
             for part in script.parts(order.options.deadline_s + _GRACE_S, cancel):
                 has_begun |= script.open_part == LINES
+                if part.name == "snapshot" and order.on_snapshot:
+                    with suppress(ValidationError):
+                        order.on_snapshot(Machine.model_validate_json(part.content, extra="ignore"))
                 if part.name == LINES and part.content.startswith(b"{"):
                     yield (run := _taken(part.content, host).model_copy(update=own))
         except CancelledError:

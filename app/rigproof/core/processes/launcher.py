@@ -29,6 +29,9 @@ class Launcher:
     def keep_waiting(self) -> None:
         """Called now and then until a queued shell has started. It raises to give up."""
 
+    def started(self) -> None:
+        """Called once a queued shell has started."""
+
     def failure(self, complaints: str) -> SshError:
         """Why the shell ended before its script did."""
         return failure_of(self.host, complaints)

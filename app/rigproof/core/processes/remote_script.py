@@ -116,6 +116,7 @@ class RemoteScript:
         """None once it is done, the time is up or `cancel` is set. A queue's time is apart."""
         while self._launcher.is_queued and not self.open_part and not cancel.is_set():
             if part := self._part_within(_POLL_S, cancel):
+                self._launcher.started()
                 return part
             self._launcher.keep_waiting()
         return self._part_within(timeout_s, cancel)

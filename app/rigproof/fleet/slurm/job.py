@@ -79,13 +79,14 @@ class NodeJob(Launcher):
         settings: SlurmSettings,
         queue: JobQueue,
         on_queued: Callable[[str], None] = lambda _reason: None,
+        on_started: Callable[[], None] = lambda: None,
     ) -> None:
         node.refuse_if_unusable()
         ours = {"own_rigproof": shlex.join(own_command())}
         super().__init__(node.name, own_home(node.name) | ours)
         self._partition = node.partition_for(settings.chosen_partition, needs.minutes)
         self._node, self._needs, self._settings, self._queue = node, needs, settings, queue
-        self._on_queued, self._since = on_queued, time.monotonic()
+        self._on_queued, self._on_started, self._since = on_queued, on_started, time.monotonic()
 
     def command(self) -> list[str]:
         needs, settings = self._needs, self._settings
@@ -133,6 +134,9 @@ class NodeJob(Launcher):
             raise NodeError(self.host, what, "Try again when it is free, or wait for longer.")
         if reason:
             self._on_queued(reason)
+
+    def started(self) -> None:
+        self._on_started()
 
     def failure(self, complaints: str) -> NodeError:
         if interruption := self.interruption():

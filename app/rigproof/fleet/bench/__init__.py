@@ -1,0 +1,1 @@
+"""The same tests on many machines, and their cards ranked together."""

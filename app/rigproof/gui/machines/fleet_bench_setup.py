@@ -1,0 +1,84 @@
+"""Which tests to run on many machines, and how to reach them."""
+
+import shutil
+from collections.abc import Sequence
+
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
+
+from rigproof.bench.options import MAX_BURN_MINUTES, Options
+from rigproof.bench.runner.order import Order
+from rigproof.bench.suite import ACCEPTED_BURN_MINUTES, QUICK, SUITE
+from rigproof.core.errors import InputError
+from rigproof.core.model import validated
+from rigproof.fleet.bench.running import AT_ONCE, MOST_AT_ONCE, FleetOrder
+from rigproof.fleet.host_ranges import folded
+from rigproof.fleet.slurm.job import MAX_WAIT_MINUTES, SlurmSettings
+from rigproof.gui.widgets.basics import Label, as_tooltip, column, form, grid
+from rigproof.gui.widgets.choice import Choice
+from rigproof.gui.widgets.number_box import NumberBox
+
+
+class FleetSetup(QWidget):
+    def __init__(self, hosts: Sequence[str], *, is_slurm: bool) -> None:
+        super().__init__()
+        # For what has no box.
+        self.defaults = Options()
+        self.machines = QLineEdit(folded(hosts), placeholderText="gpu[01-10], or all")
+        self.machines.setCursorPosition(0)
+        self.way = Choice("Through", {"SSH": False, "Slurm": True})
+        self.partition = QLineEdit(placeholderText="Each node's own")
+        self.account = QLineEdit(placeholderText="Your default")
+        self.wait = NumberBox("Wait in the queue", 1, MAX_WAIT_MINUTES, unit="min")
+        self.at_once = NumberBox("At once", 1, MOST_AT_ONCE, unit="machines")
+        self.kind = Choice("Run", {"Chosen tests": False, "Acceptance": True})
+        self.minutes = NumberBox("Burn-in length", 0.01, MAX_BURN_MINUTES, unit="min", decimals=2)
+        self.ticks = {each.key: QCheckBox(each.title) for each in SUITE}
+        self._tests, ticks = QWidget(), grid(down_px=3)
+        self._tests.setLayout(ticks)
+        for place, benchmark in enumerate(SUITE):
+            tick = self.ticks[benchmark.key]
+            tick.setChecked(benchmark in QUICK and benchmark.needs_gpu)
+            tick.setToolTip(as_tooltip(benchmark.description))
+            tick.toggled.connect(self._show_what_applies)
+            ticks.addWidget(tick, *divmod(place, 2))
+        self.wait.set_number(SlurmSettings().wait_minutes)
+        self.at_once.set_number(AT_ONCE)
+        self.minutes.set_number(ACCEPTED_BURN_MINUTES)
+        self.way.set_value(is_slurm)
+        self._form = form(
+            {"Machines": self.machines, "Through": self.way}
+            | {"Partition": self.partition, "Account": self.account, "Wait up to": self.wait}
+            | {"At once": self.at_once, "Run": self.kind, "Burn-in": self.minutes}
+        )
+        self._form.insertRow(self._form.rowCount() - 1, self._tests)
+        self._no_slurm = Label("Slurm's commands are not installed here.", "warning", wrap=True)
+        self.setLayout(column(self._form, self._no_slurm))
+        for choice in (self.way, self.kind):
+            choice.currentIndexChanged.connect(self._show_what_applies)
+        self._show_what_applies()
+
+    def order(self) -> FleetOrder:
+        is_acceptance = self.kind.value()
+        suite = [each for each in SUITE if is_acceptance or self.ticks[each.key].isChecked()]
+        if not suite:
+            raise InputError("Choose at least one test.")
+        options = self.defaults.replace(burn_minutes=self.minutes.number())
+        queueing = {
+            "partition": self.partition.text().strip() or None,
+            "account": self.account.text().strip() or None,
+            "wait_minutes": self.wait.number(),
+        }
+        return FleetOrder(
+            Order(suite, options, is_acceptance=is_acceptance),
+            self.machines.text(),
+            validated(SlurmSettings, queueing, "The jobs") if self.way.value() else None,
+            int(self.at_once.value()),
+        )
+
+    def _show_what_applies(self) -> None:
+        is_slurm, is_acceptance = self.way.value(), self.kind.value()
+        for field in (self.partition, self.account, self.wait):
+            self._form.setRowVisible(field, is_slurm)
+        self._form.setRowVisible(self._tests, not is_acceptance)
+        self._form.setRowVisible(self.minutes, is_acceptance or self.ticks["burn-in"].isChecked())
+        self._no_slurm.setVisible(is_slurm and not shutil.which("srun"))

@@ -1,0 +1,143 @@
+"""The tables of a fleet's run, and the dialog that saves its report."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from PySide6.QtWidgets import QWidget
+
+from rigproof.bench.run import Run
+from rigproof.core.findings import Severity
+from rigproof.core.words import one_line, watts
+from rigproof.fleet.bench.fleet_run import FleetRun
+from rigproof.fleet.bench.judging import MachineVerdict, place_of
+from rigproof.fleet.bench.machine_run import MachinePhase, MachineRun
+from rigproof.fleet.bench.ranking import RankedCard
+from rigproof.fleet.host_ranges import natural_order
+from rigproof.gui import dialogs
+from rigproof.gui.bench.export_dialog import ExportDialog, ReportSettings
+from rigproof.gui.bench.pdf import save_pdf
+from rigproof.gui.widgets.severity_icon import severity_icon
+from rigproof.gui.widgets.sorted_table import SortedTable, TableColumn
+from rigproof.report import document
+from rigproof.report import fleet_bench as report
+from rigproof.report.acceptance.particulars import Particulars
+
+_URGENCY = (None, Severity.NOTE, Severity.UNKNOWN, Severity.WARNING, Severity.ERROR)
+
+
+class MachineLine(NamedTuple):
+    host: str
+    severity: Severity | None
+    state: str
+    cards: str
+    detail: str
+
+    @classmethod
+    def in_progress(cls, machine: MachineRun) -> "MachineLine":
+        """One that has ended has no verdict until its cards have been held against the others."""
+        state = machine.phase.capitalize()
+        if machine.phase is MachinePhase.RUNNING:
+            state += f" {machine.fraction:.0%}"
+        severity = Severity.UNKNOWN if machine.failure else Severity.NOTE
+        cards, detail = report.cards_in_words(machine.run), machine.progress_in_words
+        return cls(machine.host, severity, state, cards, detail[:1].upper() + detail[1:])
+
+    @classmethod
+    def judged(cls, verdict: MachineVerdict) -> "MachineLine":
+        host, cards = verdict.machine.host, report.cards_in_words(verdict.machine.run)
+        return cls(host, verdict.severity, verdict.word.capitalize(), cards, verdict.reason)
+
+
+def _last(value: tuple[object, str]) -> str:
+    return value[1]
+
+
+def machines_table() -> SortedTable[MachineLine]:
+    columns: list[TableColumn[MachineLine]] = [
+        TableColumn("Machine", 130, lambda m: (natural_order(m.host), m.host), _last),
+        TableColumn(
+            "State",
+            125,
+            lambda m: (_URGENCY.index(m.severity), m.state),
+            _last,
+            icon=lambda m: severity_icon(m.severity),
+        ),
+        TableColumn("Cards", 150, lambda m: m.cards or None, is_optional=True),
+        TableColumn("Detail", None, lambda m: m.detail, one_line),
+    ]
+    return SortedTable(columns, lambda line: line.host, "State")
+
+
+def _standing(ranked: RankedCard) -> tuple[tuple[int, int], str]:
+    """What needs a look comes first, and then the rest by rank."""
+    cell = report.card_verdict(ranked)
+    return (_URGENCY.index(cell.mark and cell.mark.severity), -(ranked.rank or 0)), cell.text
+
+
+def _figure(metric: str) -> Callable[[RankedCard], tuple[float, str] | None]:
+    def read(ranked: RankedCard) -> tuple[float, str] | None:
+        result = ranked.card.outcome.results.get(metric)
+        return (result.value, result.value_in_words) if result and result.value else None
+
+    return read
+
+
+def ranking_table() -> SortedTable[RankedCard]:
+    figures = (
+        TableColumn(each.title, 22 + 9 * (4 + len(each.unit)), _figure(metric), _last, True, True)
+        for metric, each in report.RANKED_FIGURES.items()
+    )
+    columns: list[TableColumn[RankedCard]] = [
+        TableColumn("Rank", 48, lambda c: c.rank, tip="Among the cards of its model."),
+        TableColumn(
+            "Verdict",
+            100,
+            _standing,
+            _last,
+            icon=lambda c: severity_icon(_URGENCY[_standing(c)[0][0]]),
+        ),
+        TableColumn("Machine", 90, lambda c: (natural_order(c.card.host), c.card.host), _last),
+        TableColumn(
+            "GPU", None, lambda c: f"{c.card.outcome.name} {place_of(c.card.outcome.card)}".strip()
+        ),
+        TableColumn("Limit", 56, lambda c: c.card.gpu.power_limit_w, watts, True, True),
+        *figures,
+        TableColumn(
+            "Twins",
+            56,
+            lambda c: c.share_of_median,
+            "{:+z.0%}".format,
+            is_figure=True,
+            tip="Against the median of its model's cards with about the same power limit.",
+        ),
+    ]
+    return SortedTable(columns, lambda c: (c.card.host, c.card.outcome.card.subject), "Verdict")
+
+
+class FleetExportDialog(ExportDialog):
+    def __init__(self, parent: QWidget, fleet: FleetRun) -> None:
+        super().__init__(parent, Run())
+        self._fleet = fleet
+        self.identifiers.setText("Show serial numbers and UUIDs")
+
+    def _save(self) -> None:
+        names = (self.customer, self.technician, self.machine_name)
+        fields = zip(("customer", "technician", "machine_name"), names, strict=True)
+        given = {field: box.text() for field, box in fields}
+        particulars = Particulars(**given, with_identifiers=self.identifiers.isChecked())
+        name = "acceptance" if self._fleet.order.is_acceptance else "benchmarks"
+        if not (path := dialogs.file_to_save(self, "Export", Path(name + self.format.value()))):
+            return
+        fleet, paper = self._fleet, self.paper.value()
+        for key, words in (("technician", particulars.technician), ("paper", paper)):
+            ReportSettings().keep(key, words)
+
+        def write(_cancel: object) -> None:
+            if path.suffix.lower() == ".pdf":
+                save_pdf(report.fleet_printout(fleet, particulars), path, paper)
+            else:
+                document.save(report.fleet_document(fleet, particulars), path)
+
+        self.save_button.setEnabled(False)
+        self._job.start(write, lambda _: self.accept(), self._fail)
