@@ -76,7 +76,10 @@ class MadeUpPast:
 
     def rigproof_machine(self, host, sample, times_s=None, up=1, is_frozen=False):
         """What `watch --metrics` serves of that sample."""
-        target, collector = {"job": "rigproof", "instance": f"{host}:9835"}, SampleCollector(host, 1)
+        target, collector = (
+            {"job": "rigproof", "instance": f"{host}:9835"},
+            SampleCollector(host, 1),
+        )
         collector.add(sample)
         self.add("up", target, up)
         for family in collector.collect():
@@ -99,7 +102,9 @@ class MadeUpPast:
 
     def _lines(self):
         for name, labels, value, times_s in self._series:
-            quoted = {k: json.dumps(str(v), ensure_ascii=False) for k, v in labels.items() if v != ""}
+            quoted = {
+                k: json.dumps(str(v), ensure_ascii=False) for k, v in labels.items() if v != ""
+            }
             pairs = map("=".join, quoted.items())
             series = f"{name}{{{','.join(pairs)}}}"
             for at_s in times_s:

@@ -9,6 +9,7 @@ import pytest
 from rigproof.core.errors import InputError
 from rigproof.core.findings import Severity
 from rigproof.fleet.prometheus.client import PrometheusClient
+from rigproof.fleet.prometheus.machine_past import PrometheusHistory
 from rigproof.fleet.prometheus.one_machine import PrometheusMachine
 from rigproof.fleet.prometheus.source import PrometheusFleet
 from rigproof.live.wording import health
@@ -238,7 +239,9 @@ def test_a_long_range_is_asked_in_parts_and_a_long_query_is_posted(front):
 
 
 def test_a_machines_past_is_charted(front):
-    trace = PrometheusMachine(front.url, "throttling").trace(NOW_S - 3600, NOW_S, 400)
+    trace = PrometheusHistory(PrometheusMachine(front.url, "throttling")).trace(
+        NOW_S - 3600, NOW_S, 400
+    )
     temperatures_c = trace.series(0, ["temperature_c"])
     assert abs(trace.times_s[0] - (NOW_S - 900)) < 15
     assert abs(trace.times_s[np.argmax(temperatures_c)] - (NOW_S - 100)) < 25
@@ -250,7 +253,7 @@ def test_a_hostile_name_stays_text_in_a_query(front, poll):
     machine = PrometheusMachine(front.url, name)
     with closing(machine.watch(0)) as samples:
         assert [len(next(samples).gpus) for _ in range(2)] == [2, 2]
-    assert len(machine.trace(NOW_S - 60, NOW_S, 10).layout.gpus) == 2
+    assert len(PrometheusHistory(machine).trace(NOW_S - 60, NOW_S).layout.gpus) == 2
 
 
 def test_a_watch_outlives_an_outage_of_prometheus(front):

@@ -55,6 +55,16 @@ class Roster:
             for key, gpu in scrape.gpus.items():
                 known.note_gpu(key, gpu.labels)
 
+    def keep_to(self, name: str) -> set[str]:
+        """Forgets the machines that cannot go by that name, and gives the others' instances."""
+        wanted = name.partition(" (")[0]
+        meant = [e for e, known in self.exporters.items() if _may_be_called(wanted, e, known)]
+        uuids = {uuid for each in meant for uuid in _uuids(self.exporters[each])}
+        meant += [e for e, known in self.exporters.items() if not uuids.isdisjoint(known.gpus)]
+        if meant:
+            self.exporters = {each: self.exporters[each] for each in meant}
+        return {each.instance for each in meant}
+
     def machines(self, live: Scrapes, targets: Targets) -> dict[str, list[Exporter]]:
         """By name. Ours comes first among a machine's exporters, since it knows the most."""
         owners = Counter(key for scrape in live.values() for key in scrape.gpus)
@@ -101,6 +111,11 @@ def _uuids(known: KnownExporter) -> list[str]:
 def _name(exporter: Exporter, known: KnownExporter) -> str:
     name = one_line((known.host or _PORT.sub("", exporter.instance))[:_LONGEST_NAME])
     return name or "unnamed"
+
+
+def _may_be_called(name: str, exporter: Exporter, known: KnownExporter) -> bool:
+    own = _name(exporter, known).casefold()
+    return name == exporter.instance or name.casefold() in (own, own.partition(".")[0])
 
 
 def _is_among(

@@ -84,8 +84,8 @@ def scrapes_at(
     """One for each moment of a range query."""
     moments: list[Scrapes] = [{} for _ in range(count)]
     for labels, points in found:
-        name = labels["__name__"]
-        exporter, key = Exporter.of(labels, name not in dcgm_names.READINGS), gpu_key(labels)
+        name, key = labels["__name__"], gpu_key(labels)
+        exporter = Exporter.of(labels, name not in dcgm_names.READINGS)
         for time_s, written in points:
             scrapes = moments[round((time_s - start_s) / step_s)]
             scrape = scrapes.get(exporter) or scrapes.setdefault(exporter, Scrape())

@@ -68,11 +68,13 @@ class FleetPoll(Mapping[str, Sample]):
 class PrometheusFleet:
     """For one thread at a time. A URL that cannot be used is an InputError at once."""
 
-    def __init__(self, url: str, *, timeout_s: float = TIMEOUT_S) -> None:
+    def __init__(self, url: str, *, timeout_s: float = TIMEOUT_S, only: str = "") -> None:
+        """With `only`, it asks about the machines that may go by that name, if there are any."""
         self._client = PrometheusClient(url, timeout_s)
         # Fit to be shown and saved.
         self.url = self._client.url
-        self.power_budgets: dict[str, PowerBudget | None] = {}
+        self.power_budget: PowerBudget | None = None
+        self._only = only
         self._instances: set[str] = set()
         self._roster, self._heartbeats = Roster(), Heartbeats()
         self._judges: dict[str, MachineJudge] = {}
@@ -81,9 +83,10 @@ class PrometheusFleet:
     def close(self) -> None:
         self._client.close()
 
-    def keep_to(self, exporters: Iterable[Exporter]) -> None:
-        """Later polls ask only about these, until the machines are next listed."""
-        self._instances = {exporter.instance for exporter in exporters}
+    def interval_s(self, exporters: Iterable[Exporter]) -> float:
+        """How often those are usually scraped."""
+        known = filter(None, map(self._roster.exporters.get, exporters))
+        return median([each.interval_s for each in known if each.interval_s] or [_USUAL_INTERVAL_S])
 
     def poll(self, cancel: threading.Event | None = None) -> FleetPoll:
         """Raises PrometheusError when there is no answer. The next poll may well succeed."""
@@ -100,7 +103,10 @@ class PrometheusFleet:
             self._list_machines(now_s)
         step_s, targets = self._step_s(), self._targets(now_s)
         scraped_at_s = self._scrape_times(now_s)
-        *earlier, live = self._scrapes(ALL_METRICS, now_s, step_s, 2 if is_first else 1)
+        has_dcgm = not all(exporter.is_ours for exporter in self._roster.exporters)
+        *earlier, live = self._scrapes(
+            ALL_METRICS, now_s, step_s, 2 if is_first and has_dcgm else 1
+        )
         past = self._past(now_s, step_s) if is_first else []
         self._roster.take_in(live)
         self._drop_stale(live, scraped_at_s, targets, now_s)
@@ -121,7 +127,7 @@ class PrometheusFleet:
                 for then in earlier:
                     if before := [then[each] for each in exporters if each in then]:
                         judge.rehearse(before, now_s - step_s)
-            samples[host] = judge.judged(sample, scrapes, notes, self.power_budgets.get(host))
+            samples[host] = judge.judged(sample, scrapes, notes, self.power_budget)
         self._polled_at_s = now_s
         told = tuple(findings.of_source(self._client, is_empty=not samples))
         return FleetPoll(samples, told, now_s, machines)
@@ -133,13 +139,12 @@ class PrometheusFleet:
             known.seen_at_s = max(known.seen_at_s or 0, points[-1][0])
             if gaps_s := [after[0] - before[0] for before, after in pairwise(points[-6:])]:
                 known.interval_s = median(gaps_s)
-        self._roster, self._listed_at_s, self._instances = roster, now_s, set()
+        self._instances = roster.keep_to(self._only) if self._only else set()
+        self._roster, self._listed_at_s = roster, now_s
 
     def _step_s(self) -> float:
         """How far apart two readings must be for them to be two."""
-        known = self._roster.exporters
-        of_dcgm = [each.interval_s or 0 for exporter, each in known.items() if not exporter.is_ours]
-        interval_s = median(of_dcgm or [0]) or _USUAL_INTERVAL_S
+        interval_s = self.interval_s(each for each in self._roster.exporters if not each.is_ours)
         least_s = RAISE_AFTER_S if interval_s < _FAST_SCRAPE_S else _COLLECTION_S
         return max(least_s, round(interval_s) + 1)
 

@@ -166,6 +166,7 @@ class LiveTab(QWidget):
 
     def _connect(self) -> None:
         self._machines.picked.connect(self._change_machine)
+        self._machines.listed.connect(self._follow_the_source)
         self._watchers.sampled.connect(self._take_sample)
         self._watchers.events_changed.connect(self._show_events)
         self._watchers.failed.connect(partial(dialogs.complain, self))
@@ -177,11 +178,19 @@ class LiveTab(QWidget):
         self.side.time_chosen.connect(self._show_moment)
 
     def _find_card(self, subject: str) -> None:
+        if self.watcher.prometheus_url and not self.replay:
+            dialogs.tell(self, "Finding a card needs SSH. Add the machine by name in Machines.")
+            return
         show_card_finder(self, subject, None if self.replay else self.watcher.machine)
 
     def _show_moment(self, unix_time_s: float) -> None:
         self.time_view.show_moment(unix_time_s)
         self.show_readings()
+
+    def _follow_the_source(self) -> None:
+        """A machine from Prometheus may have been saved for SSH as well, or forgotten there."""
+        if self._watchers.of(self._machines.current) is not self.watcher:
+            self._change_machine()
 
     def _change_machine(self) -> None:
         self.watcher = self._watchers.of(self._machines.current)

@@ -37,6 +37,8 @@ class Watcher(QObject):
     sampled = Signal(object)
     events_changed = Signal()
     failed = Signal(object)
+    # Empty unless its readings come from there.
+    prometheus_url = ""
 
     def __init__(self, parent: QObject, machine: str, outputs: Sequence[Output] = ()) -> None:
         super().__init__(parent)

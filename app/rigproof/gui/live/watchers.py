@@ -30,7 +30,7 @@ class Watchers(QObject):
 
     def of(self, host: str) -> Watcher:
         if host not in self._watchers:
-            watcher = self._watchers[host] = Watcher(self, host, [self._receivers])
+            watcher = self._watchers[host] = self._new_watcher(host)
             watcher.sampled.connect(partial(self._take, host))
             watcher.events_changed.connect(self.events_changed)
             watcher.failed.connect(self.failed)
@@ -42,6 +42,19 @@ class Watchers(QObject):
         """Once the watching has stopped. Notifications that are waiting get a last try."""
         self._receivers.close()
 
+    def _new_watcher(self, host: str) -> Watcher:
+        if not (url := self._prometheus_of(host)):
+            return Watcher(self, host, [self._receivers])
+        from rigproof.gui.live.prometheus_watcher import PrometheusWatcher
+
+        return PrometheusWatcher(self, host, [self._receivers], url)
+
+    def _prometheus_of(self, host: str) -> str:
+        """One that is also saved is watched over SSH, which gives every second and process."""
+        machines = self._machines
+        is_only_there = host in machines.reported and host not in machines.hosts
+        return machines.prometheus_url if is_only_there else ""
+
     def _take(self, host: str, sample: Sample) -> None:
         self.notifier.take(sample, host)
         self.sampled.emit(host, sample)
@@ -52,6 +65,8 @@ class Watchers(QObject):
             watcher.power_budget = power_budget if host == self._session.host else None
 
     def _stop_forgotten(self) -> None:
-        for host in self._watchers.keys() - self._machines.titles.values():
-            self._watchers.pop(host).stop()
-            self.notifier.forget(host)
+        listed = set(self._machines.titles.values())
+        for host, watcher in list(self._watchers.items()):
+            if host not in listed or watcher.prometheus_url != self._prometheus_of(host):
+                self._watchers.pop(host).stop()
+                self.notifier.forget(host)
