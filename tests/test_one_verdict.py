@@ -13,7 +13,8 @@ from rigproof.bench.runner.full_run import run_order
 from rigproof.bench.runner.order import Order
 from rigproof.bench.suite import benchmarks
 from rigproof.core.findings import problems
-from rigproof.fleet.survey import alarms_of, health_of, surveyed
+from rigproof.fleet.overview.readings import overview_of
+from rigproof.fleet.survey import surveyed
 from rigproof.live import wording
 from rigproof.live.alerts.alerter import RAISE_AFTER_S
 from rigproof.live.power_budget import PowerBudget
@@ -78,14 +79,15 @@ def verdict(findings):
 def test_one_fault_is_one_problem_on_every_tab(case, scenario, own_catalog):
     scenario.set("gpu1", **case.readings)
     checked, sample = checked_gpus(own_catalog), watched()
+    overview = overview_of({"attic": checked}, {"attic": sample})
     verdicts = {
         "Check": verdict(checked.findings),
         "Live": verdict(sample.findings),
         "Benchmark": verdict(benchmarked().findings),
-        "Overview": verdict(alarms_of("attic", checked)),
+        "Overview": verdict(overview.findings),
     }
     assert verdicts == dict.fromkeys(verdicts, [(case.severity, True)] if case.severity else [])
-    assert wording.health(sample)[0] == health_of(sample, checked)[0] == case.severity
+    assert wording.health(sample)[0] == overview.rows[0].severity == case.severity
     is_throttling = any(finding.id == "throttle.heat" for finding in sample.findings)
     assert ("thermal" in wording.gpu_state(sample.gpus[1])) is is_throttling
 

@@ -1,95 +1,93 @@
-"""What differs between machines that should be alike."""
+"""What differs between machines that should be alike, and which is the odd one out."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from rigproof.core.findings import Finding, Severity
-from rigproof.core.words import listed
+from rigproof.core.words import counted
+from rigproof.fleet.host_ranges import hosts_in_words
+from rigproof.fleet.traits import MachineTraits, checked_traits
 from rigproof.machine.analysis.examination import Examination
-from rigproof.machine.model.host import NetworkPort
 
-
-def _tallied(things: Iterable[str]) -> str:
-    return ", ".join(f"{count} × {thing}" for thing, count in sorted(Counter(things).items()))
-
-
-def _fastest_port(exam: Examination) -> NetworkPort | None:
-    ports = (port for port in exam.host.ports or () if port.is_up and port.mtu)
-    return max(ports, key=lambda port: port.speed_gbit_s or 0, default=None)
-
-
-def _speed(exam: Examination) -> str:
-    port = _fastest_port(exam)
-    return f"{port.speed_gbit_s:g} Gbit/s" if port and port.speed_gbit_s else ""
-
-
-def _cards(exam: Examination) -> str:
-    return _tallied(card.model for card in exam.cards)
+# The usual value is one that this many machines have for each that does not.
+_USUAL_RATIO = 2
 
 
 class Trait(NamedTuple):
-    # It ends the id of its finding.
+    # A field of `MachineTraits`. It ends the id of its finding.
     key: str
     title: str
-    # Empty where it is not known.
-    read: Callable[[Examination], str]
+    # What goes before its value in a sentence.
+    noun: str
     fix: str
-    # Some follow from the cards, and are compared only where those are the same.
-    needs_same_cards: bool = False
+    # Machines are compared only with those that are the same in this field.
+    among: str = "family"
+
+    def read(self, exam: Examination) -> str:
+        return self.of(checked_traits(exam))
+
+    def of(self, traits: MachineTraits) -> str:
+        return str(getattr(traits, self.key))
 
 
-_TRAITS = (
-    Trait("cards", "Cards", _cards, "A job that they share goes at the speed of the weakest."),
+COMPARED = (
+    Trait("cards", "Cards", "", "A job that they share goes at the speed of the weakest."),
+    Trait("driver", "Driver", "driver ", "Install one version on all that work together."),
+    Trait("links", "Links", "links of ", "Check the one with the narrower links.", among="cards"),
     Trait(
-        "driver",
-        "Driver",
-        lambda exam: exam.machine.driver.version or "",
-        "Install one version on all that work together.",
+        "network",
+        "Network",
+        "a network of ",
+        "Look at the cable and the switch port of the slower.",
     ),
-    Trait(
-        "links",
-        "Links",
-        lambda exam: _tallied(str(card.link) for card in exam.cards if card.link),
-        "Check the one with the narrower links.",
-        needs_same_cards=True,
-    ),
-    Trait("network", "Network", _speed, "Look at the cable and the switch port of the slower."),
     Trait(
         "mtu",
         "MTU",
-        lambda exam: str(port.mtu) if (port := _fastest_port(exam)) else "",
+        "MTU ",
         "Set one MTU on all that share a network, or large packets may vanish.",
     ),
 )
-TRAITS = {trait.title: trait.read for trait in _TRAITS}
+TRAITS: dict[str, Callable[[Examination], str]] = {trait.title: trait.read for trait in COMPARED}
 
 
 def differences(exams: Mapping[str, Examination]) -> Iterator[Finding]:
+    return differences_among({host: checked_traits(exam) for host, exam in exams.items()})
+
+
+def differences_among(machines: Mapping[str, MachineTraits]) -> Iterator[Finding]:
     """Machines with the same model of card are taken to be meant alike."""
-    families: dict[str, dict[str, Examination]] = {}
-    for host, exam in exams.items():
-        if models := Counter(card.model for card in exam.compute_cards):
-            families.setdefault(models.most_common(1)[0][0], {})[host] = exam
-    for family in families.values():
-        has_same_cards = len(set(map(_cards, family.values()))) == 1
-        for trait in _TRAITS:
-            if has_same_cards or not trait.needs_same_cards:
-                yield from _difference(trait, family)
+    for trait in COMPARED:
+        groups: dict[str, dict[str, list[str]]] = {}
+        for host, traits in machines.items():
+            if traits.family and (value := trait.of(traits)):
+                group = groups.setdefault(getattr(traits, trait.among), {})
+                group.setdefault(value, []).append(host)
+        yield from (_difference(trait, group) for group in groups.values() if len(group) > 1)
 
 
-def _difference(trait: Trait, family: Mapping[str, Examination]) -> Iterator[Finding]:
-    hosts_by_value: dict[str, list[str]] = {}
-    for host, exam in family.items():
-        if value := trait.read(exam):
-            hosts_by_value.setdefault(value, []).append(host)
-    if len(hosts_by_value) > 1:
-        told = "; ".join(f"{value} on {listed(on)}" for value, on in hosts_by_value.items())
-        yield Finding(
-            id=f"cluster.different-{trait.key}",
-            severity=Severity.NOTE,
-            subjects=list(family),
-            title=f"{trait.title}: not the same on all machines",
-            message=f"{trait.title}: {told}.",
-            fix=trait.fix,
+def _difference(trait: Trait, hosts_by_value: Mapping[str, list[str]]) -> Finding:
+    usual = max(hosts_by_value, key=lambda value: len(hosts_by_value[value]))
+    unusual = {value: hosts for value, hosts in hosts_by_value.items() if value != usual}
+    odd, others = [host for hosts in unusual.values() for host in hosts], len(hosts_by_value[usual])
+    if others >= _USUAL_RATIO * len(odd):
+        subjects = odd
+        who = f"{odd[0]} differs" if len(odd) == 1 else f"{counted(len(odd), 'machine')} differ"
+        title = f"{trait.title}: {who} from the rest"
+        told = "; ".join(
+            f"{hosts_in_words(hosts)} {'has' if len(hosts) == 1 else 'have'} {trait.noun}{value}"
+            for value, hosts in unusual.items()
         )
+        message = f"{told}; the other {others:,} have {usual}."
+    else:
+        subjects = [host for hosts in hosts_by_value.values() for host in hosts]
+        title = f"{trait.title}: not the same on all machines"
+        told = "; ".join(f"{value} on {hosts_in_words(on)}" for value, on in hosts_by_value.items())
+        message = f"{trait.title}: {told}."
+    return Finding(
+        id=f"cluster.different-{trait.key}",
+        severity=Severity.NOTE,
+        subjects=subjects,
+        title=title,
+        message=message,
+        fix=trait.fix,
+    )

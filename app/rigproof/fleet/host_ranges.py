@@ -13,6 +13,7 @@ MAX_EXPANDED = 10_000
 _LONGEST_LIST = 1_000_000
 _LONGEST_PATTERN = 50_000
 _LONGEST_NAME = 400
+_LONGEST_WORD = 40
 _PATTERN = re.compile(r"(?:[^\s,\[\]]+|\[[^\[\]]*\])++")
 _BRACKETS = re.compile(r"\[([^\[\]]*)\]")
 _SPAN = re.compile(r"\s*([0-9]{1,18})\s*(?:-\s*([0-9]{1,18})\s*)?")
@@ -42,6 +43,12 @@ def folded(hosts: Iterable[str]) -> str:
         pieces = [host] if "[" in host else _DIGITS.split(host)
         shapes.setdefault(tuple(pieces[::2]), []).append(pieces)
     return ",".join(pattern for alike in shapes.values() for pattern in _patterns(alike))
+
+
+def hosts_in_words(hosts: Iterable[str]) -> str:
+    """Folded, and if long, with spaces at which a line can break. `expanded` still reads it."""
+    text = folded(hosts)
+    return text if len(text) <= _LONGEST_WORD else text.replace(",", ", ")
 
 
 def natural_order(name: str) -> tuple[str | int, ...]:

@@ -1,40 +1,41 @@
 """The JSON of `rigproof machines`."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
-from rigproof.core.errors import RigproofError
 from rigproof.core.json_mapping import JsonObject, Schema
-from rigproof.fleet.differences import TRAITS
-from rigproof.fleet.survey import Survey
-from rigproof.machine.diagnosis import Diagnosis
+from rigproof.fleet.overview.fleet import FleetOverview
+from rigproof.fleet.overview.gpu_cells import GpuCell
+from rigproof.fleet.overview.rows import MachineRow
 
-
-class _Surveyed(NamedTuple):
-    host: str
-    found: Diagnosis | RigproofError
-
-
-def _trait(name: str) -> Callable[[_Surveyed], str | None]:
-    read = TRAITS[name]
-
-    def words(machine: _Surveyed) -> str | None:
-        found = machine.found
-        return (read(found.exam) or None) if isinstance(found, Diagnosis) else None
-
-    return words
-
-
-SURVEYED_MACHINE = Schema(
-    _Surveyed,
-    "host cards driver links network mtu",
-    cards=_trait("Cards"),
-    driver=_trait("Driver"),
-    links=_trait("Links"),
-    network=_trait("Network"),
-    mtu=_trait("MTU"),
+GPU_CELL = Schema(
+    GpuCell,
+    """index=gpu.index name=gpu.name bus_id=gpu.bus_id state load_percent=gpu.load_percent
+    memory_used_gib=gpu.memory_used_gib memory_total_gib=gpu.memory_total_gib
+    temperature_c=gpu.temperature_c users""",
 )
 
 
-def survey_json(survey: Survey) -> list[JsonObject]:
-    return SURVEYED_MACHINE.write_each(_Surveyed(host, found) for host, found in survey.items())
+def _trait(key: str) -> Callable[[MachineRow], str | None]:
+    return lambda row: getattr(row.traits, key) or None
+
+
+SURVEYED_MACHINE = Schema(
+    MachineRow,
+    """host cards driver links network mtu severity status free_gpus load_percent temperature_c
+    users finding_ids gpus=cells""",
+    cards=_trait("cards"),
+    driver=_trait("driver"),
+    links=_trait("links"),
+    network=_trait("network"),
+    mtu=_trait("mtu"),
+    finding_ids=lambda row: list(dict.fromkeys(each.finding.id for each in row.findings)),
+    gpus=GPU_CELL,
+)
+
+
+def overview_json(fleet: FleetOverview) -> JsonObject:
+    return {
+        "verdict": fleet.verdict,
+        "gpu_counts": {state.value: count for state, count in fleet.gpu_counts.items()},
+        "machines": SURVEYED_MACHINE.write_each(fleet.rows),
+    }

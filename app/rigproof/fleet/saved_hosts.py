@@ -1,6 +1,6 @@
 """The other machines that the user has named. Only their names are kept."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from sqlite3 import Connection
 
 from rigproof.core.errors import InputError
@@ -9,8 +9,9 @@ from rigproof.core.storage.checksums import read_spare, write_spare
 from rigproof.core.storage.database import DamagedDatabaseError
 from rigproof.core.storage.history_file import history_path, machines_path, transaction
 from rigproof.core.storage.history_repair import Tell, with_history
+from rigproof.fleet.host_ranges import expanded, folded
 
-MAX_HOSTS = 64
+MAX_HOSTS = 2048
 
 
 def saved_hosts(tell: Tell | None = None) -> list[str]:
@@ -21,23 +22,44 @@ def saved_hosts(tell: Tell | None = None) -> list[str]:
     return hosts or []
 
 
-def save_host(host: str, tell: Tell | None = None) -> None:
-    def added(hosts: list[str]) -> list[str]:
-        if len({*hosts, host}) > MAX_HOSTS:
-            raise InputError(f"At most {MAX_HOSTS} machines can be saved.")
-        return hosts if host in hosts else [*hosts, host]
+def hosts_in(text: str) -> list[str]:
+    """The names that were typed, with their ranges expanded."""
+    return [checked_host(name) for name in expanded(text) or [text]]
 
-    checked_host(host)
+
+def save_host(host: str, tell: Tell | None = None) -> None:
+    save_hosts([host], tell)
+
+
+def save_hosts(names: Sequence[str], tell: Tell | None = None) -> None:
+    """All of them, or none."""
+
+    def added(hosts: list[str]) -> list[str]:
+        together = list(dict.fromkeys([*hosts, *names]))
+        if len(together) > MAX_HOSTS:
+            raise InputError(
+                f"At most {MAX_HOSTS:,} machines can be saved, and that makes {len(together):,}."
+            )
+        return together
+
+    for name in names:
+        checked_host(name)
     _change(added, tell)
 
 
 def forget_host(host: str, tell: Tell | None = None) -> None:
-    """Its history stays."""
+    forget_hosts([host], tell)
+
+
+def forget_hosts(names: Collection[str], tell: Tell | None = None) -> None:
+    """All of them, or none. Their history stays."""
+    unwanted = set(names)
 
     def removed(hosts: list[str]) -> list[str]:
-        if host not in hosts:
-            raise InputError(f"{checked_host(host)} is not a saved machine.")
-        return [each for each in hosts if each != host]
+        if strangers := [checked_host(name) for name in unwanted.difference(hosts)]:
+            what = "is not a saved machine" if len(strangers) == 1 else "are not saved machines"
+            raise InputError(f"{folded(strangers)} {what}.")
+        return [each for each in hosts if each not in unwanted]
 
     _change(removed, tell)
 

@@ -1,4 +1,4 @@
-"""A check of each saved machine, and the one verdict that the overview gives it."""
+"""A check of each machine, and its findings as they stand among those of others."""
 
 import threading
 from collections.abc import Mapping
@@ -6,10 +6,9 @@ from collections.abc import Mapping
 from rigproof.bench.gpu.load.link_test import machine_at
 from rigproof.catalog.store import Catalog
 from rigproof.core.errors import RigproofError
-from rigproof.core.findings import Finding, Severity, most_serious_first, worst_severity
-from rigproof.fleet.differences import TRAITS
-from rigproof.live import wording
-from rigproof.live.sample import UNREACHABLE, Sample
+from rigproof.core.findings import Finding, Severity
+from rigproof.core.processes.ssh import SshError
+from rigproof.live.sample import UNREACHABLE
 from rigproof.machine.diagnosis import Diagnosis, diagnose
 
 # What a check of each machine gave.
@@ -23,51 +22,27 @@ def surveyed(host: str, catalog: Catalog, cancel: threading.Event) -> Diagnosis 
         return failure
 
 
-def traits_of(found: Diagnosis | RigproofError | None) -> dict[str, str]:
-    exam = found.exam if isinstance(found, Diagnosis) else None
-    return {name: trait(exam) if exam else "" for name, trait in TRAITS.items()}
+def failure_finding(host: str, failure: RigproofError) -> Finding:
+    message, fix = str(failure), ""
+    if isinstance(failure, SshError):
+        message, fix = failure.message, failure.fix
+    return Finding(
+        id=UNREACHABLE,
+        severity=Severity.ERROR,
+        subjects=[host],
+        title="It cannot be checked",
+        message=message,
+        fix=fix,
+    )
 
 
-def alarms_of(host: str, found: Diagnosis | RigproofError) -> list[Finding]:
-    """Each names its machine, to stand among those of others."""
-    if isinstance(found, RigproofError):
-        title = f"{host} cannot be checked"
-        return [
-            Finding(
-                id=UNREACHABLE,
-                severity=Severity.ERROR,
-                subjects=[host],
-                title=title,
-                message=str(found),
-            )
-        ]
-    return [
-        each.replace(
-            subjects=(host, *each.subjects),
-            title=f"{host}: {each.title}",
-            message=f"{host}: {each.message}",
-            cause=each.cause and f"{host}:{each.cause}",
-            host=host,
-            remedies=(),
-        )
-        for each in found.findings
-        if each.is_alarm
-    ]
-
-
-def health_of(
-    sample: Sample | None, found: Diagnosis | RigproofError | None
-) -> tuple[Severity | None, str]:
-    """The worse of its present readings and its check, which sees more and is older."""
-    checked = [f for f in found.findings if f.is_alarm] if isinstance(found, Diagnosis) else []
-    watched = [f for f in sample.findings if f.is_alarm] if sample else []
-    if checked and most_serious_first([*watched, *checked])[0] not in watched:
-        return worst_severity(checked), wording.headline(checked)
-    if sample is None:
-        return Severity.NOTE, "Connecting…"
-    severity, headline = wording.health(sample)
-    if severity is None and found is None:
-        return Severity.NOTE, "Checking…"
-    if severity is None and isinstance(found, RigproofError):
-        return Severity.UNKNOWN, "It could not be checked"
-    return severity, headline
+def named_for(host: str, finding: Finding) -> Finding:
+    """It names its machine first, to stand among those of others."""
+    is_named = finding.subjects[:1] == (host,)
+    return finding.replace(
+        subjects=finding.subjects if is_named else (host, *finding.subjects),
+        title=f"{host}: {finding.title}",
+        message=finding.message if is_named else f"{host}: {finding.message}",
+        host=host,
+        remedies=(),
+    )

@@ -104,7 +104,7 @@ def _choose_look(look: str) -> None:
 def _tools(menu: QMenu, window: MenuTarget) -> None:
     menu.addAction("&Tune…", QKeySequence("Ctrl+T"), lambda: window.show_tune())
     menu.addAction("&Profile a job", QKeySequence("Ctrl+J"), window.show_profiler)
-    menu.addAction("&Machines…", QKeySequence("Ctrl+M"), window.show_machines)
+    menu.addAction("&Machines", QKeySequence("Ctrl+M"), window.show_machines)
     menu.addSeparator()
     menu.addAction("&History", QKeySequence("Ctrl+H"), window.show_history)
     menu.addAction("&Notifications…", window.show_notifications)

@@ -29,12 +29,15 @@ if TYPE_CHECKING:
     from rigproof.gui.check.tab import CheckTab
     from rigproof.gui.live.tab import LiveTab
     from rigproof.gui.live.watchers import Watchers
+    from rigproof.gui.machines.overview import Overview
     from rigproof.gui.profile.benchmark_pages import BenchmarkPages
     from rigproof.gui.profile.page import ProfilePage
     from rigproof.gui.tune.dialog import TuneDialog
 
 _CAPTURE_ENDINGS = (".gz", ".log", ".xml", ".json", ".tar", ".tgz")
 _FIRST_PAINT_MS = 150
+# A page that is reached from the header, and has no tab.
+_MACHINES = "Machines"
 
 
 class MainWindow(QMainWindow):
@@ -51,14 +54,17 @@ class MainWindow(QMainWindow):
                 Tab.CHECK: lambda: self.check_tab,
                 Tab.LIVE: lambda: self.live_tab,
                 Tab.BENCHMARK: lambda: self.benchmark_pages,
+                _MACHINES: lambda: self.overview,
             }
         )
-        self.titles = self._stack.titles
+        self.titles: list[str] = list(Tab)
+        self.picker = MachinePicker(self.machines)
         self.tab_bar = QTabBar(drawBase=False, expanding=False)
         self.tab_bar.setAccessibleName("Tabs")
         for title in self.titles:
             self.tab_bar.addTab(title)
         self.tab_bar.currentChanged.connect(lambda index: self.show_tab(self.titles[index]))
+        self.tab_bar.tabBarClicked.connect(self._leave_machines)
         self.setCentralWidget(frame(column(self._header(), self._stack, spacing=0), role=""))
         add_menus(self.menuBar(), self)
         self.machines.picked.connect(lambda: self._session.set_host(self.machines.current))
@@ -73,6 +79,7 @@ class MainWindow(QMainWindow):
     def show_tab(self, title: str) -> QWidget:
         tab = self._stack.turn_to(title)
         self.tab_bar.setCurrentIndex(self.titles.index(title))
+        self._mark_the_header(is_on_machines=False)
         return self.benchmark_pages.current if title == Tab.BENCHMARK else tab
 
     @cached_property
@@ -117,6 +124,14 @@ class MainWindow(QMainWindow):
         return watchers
 
     @cached_property
+    def overview(self) -> "Overview":
+        from rigproof.gui.machines.overview import Overview
+
+        overview = Overview(self.machines, self.watchers)
+        overview.machine_picked.connect(self._show_the_picked)
+        return overview
+
+    @cached_property
     def tune_dialog(self) -> "TuneDialog":
         from rigproof.gui.tune.dialog import TuneDialog
 
@@ -138,9 +153,8 @@ class MainWindow(QMainWindow):
         AboutDialog(self).open()
 
     def show_machines(self) -> None:
-        from rigproof.gui.machines.overview import Overview
-
-        Overview(self, self.machines, self.watchers).open()
+        self._stack.turn_to(_MACHINES)
+        self._mark_the_header(is_on_machines=True)
 
     def show_history(self) -> None:
         self.show_tab(Tab.LIVE)
@@ -267,13 +281,31 @@ class MainWindow(QMainWindow):
         self.activateWindow()
 
     def _header(self) -> QWidget:
-        logo, name, picker = Label(), Label("Rigproof", "heading"), MachinePicker(self.machines)
+        logo, name = Label(), Label("Rigproof", "heading")
         logo.setPixmap(theme.app_icon().pixmap(22, 22))
         name.setFixedWidth(126)
-        picker.overview_wanted.connect(self.show_machines)
-        layout = row(logo, name, self.tab_bar, STRETCH, picker)
+        self.picker.overview_wanted.connect(self.show_machines)
+        layout = row(logo, name, self.tab_bar, STRETCH, self.picker)
         layout.setContentsMargins(14, 0, 14, 0)
         return frame(layout, role="header")
+
+    def _mark_the_header(self, *, is_on_machines: bool) -> None:
+        """A tab bar always has a current tab, so the style sheet is told not to show it."""
+        self.picker.overview_button.setChecked(is_on_machines)
+        if is_on_machines != bool(self.tab_bar.property("away")):
+            self.tab_bar.setProperty("away", is_on_machines)
+            self.tab_bar.style().unpolish(self.tab_bar)
+            self.tab_bar.style().polish(self.tab_bar)
+            self.tab_bar.update()
+
+    def _leave_machines(self, index: int) -> None:
+        if index == self.tab_bar.currentIndex():
+            self.show_tab(self._title)
+
+    def _show_the_picked(self) -> None:
+        """Plan is about no machine, and Prometheus gives only what Live shows."""
+        is_for_live = self._title == Tab.PLAN or self.machines.current in self.machines.reported
+        self.show_tab(Tab.LIVE if is_for_live else self._title)
 
     def _show_title(self) -> None:
         session = self._session

@@ -1,32 +1,61 @@
 """Several machines at a glance."""
 
-from rigproof.core.findings import most_serious_first, worst_severity
-from rigproof.core.words import counted
-from rigproof.fleet.differences import TRAITS, differences
-from rigproof.fleet.survey import Survey, alarms_of, traits_of
-from rigproof.machine.diagnosis import Diagnosis
+from rigproof.fleet.differences import COMPARED
+from rigproof.fleet.host_ranges import hosts_in_words, natural_order
+from rigproof.fleet.overview import wording
+from rigproof.fleet.overview.fleet import FleetOverview
+from rigproof.fleet.overview.readings import overview_of
+from rigproof.fleet.overview.rows import MachineRow
+from rigproof.fleet.survey import Survey
 from rigproof.report.document import Document, Table
+
+MACHINE_HEADER = ("Machine", "GPUs", "Free", "Load", "Temp", "Users", "Worst finding")
 
 
 def overview_document(survey: Survey) -> Document:
-    exams = {host: each.exam for host, each in survey.items() if isinstance(each, Diagnosis)}
-    alarms = [alarm for host, found in survey.items() for alarm in alarms_of(host, found)]
-    troubled = len({alarm.subjects[0] for alarm in alarms})
-    rows = [
-        (
-            host,
-            found.tally if isinstance(found, Diagnosis) else "not read",
-            *traits_of(found).values(),
-        )
-        for host, found in survey.items()
-    ]
+    return fleet_document(overview_of(survey, {}))
+
+
+def fleet_document(fleet: FleetOverview) -> Document:
+    rows = [machine_cells(row) for row in by_name(fleet)]
+    machines = [Table("Machines", MACHINE_HEADER, rows, wording.LEGEND)] if rows else []
     return Document(
         title="Machines",
-        verdict=f"Trouble on {troubled} of {counted(len(survey), 'machine')}"
-        if troubled
-        else f"No trouble was found on {counted(len(survey), 'machine')}",
-        severity=worst_severity(alarms),
-        summary="Machines with the same model of card are compared.",
-        findings=most_serious_first([*alarms, *differences(exams)]),
-        tables=[Table("Machines", ("Machine", "Check", *TRAITS), rows)],
+        verdict=fleet.verdict,
+        severity=fleet.severity,
+        summary=fleet.summary,
+        findings=fleet.findings,
+        tables=[*machines, *hardware_tables(fleet)],
     )
+
+
+def by_name(fleet: FleetOverview) -> list[MachineRow]:
+    return sorted(fleet.rows, key=lambda row: natural_order(row.host))
+
+
+def machine_cells(row: MachineRow) -> tuple[str, ...]:
+    return (
+        row.host,
+        wording.marks(row),
+        wording.free_in_words(row),
+        wording.load_in_words(row),
+        wording.temperature_in_words(row),
+        ", ".join(row.users),
+        row.status,
+    )
+
+
+def hardware_tables(fleet: FleetOverview) -> list[Table]:
+    """Machines that are alike share a line. There is none if nothing is known."""
+    known = [trait for trait in COMPARED if any(trait.of(row.traits) for row in fleet.rows)]
+    alike: dict[tuple[str, ...], list[str]] = {}
+    for row in by_name(fleet):
+        if any(values := tuple(trait.of(row.traits) for trait in known)):
+            alike.setdefault(values, []).append(row.host)
+    rows = [
+        (hosts_in_words(hosts), *(value or wording.UNKNOWN for value in values))
+        for values, hosts in alike.items()
+    ]
+    caption = "Machines with the same model of card are compared."
+    header = ("Machines", *(trait.title for trait in known))
+    return [Table("Hardware", header, rows, caption)] if rows else []

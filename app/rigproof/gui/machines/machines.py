@@ -1,53 +1,98 @@
-"""The saved machines, and the one that Check, Live and Benchmark are about."""
+"""The machines that are saved or that Prometheus has, and the one that the tabs are about."""
 
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Collection, Iterable
 
 from PySide6.QtCore import QObject, Signal
 
+from rigproof.core.errors import RigproofError
 from rigproof.core.processes.ssh import THIS_MACHINE
-from rigproof.fleet.saved_hosts import forget_host, save_host, saved_hosts
+from rigproof.fleet.host_ranges import natural_order
+from rigproof.fleet.saved_hosts import forget_hosts, hosts_in, save_hosts, saved_hosts
+from rigproof.fleet.saved_prometheus import save_prometheus, saved_prometheus
 from rigproof.gui.background import BackgroundJob
 
 
 class Machines(QObject):
     listed = Signal()
     picked = Signal()
+    added = Signal()
     failed = Signal(object)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
+        # Those that are saved, and those that the Prometheus at that URL has.
         self.hosts: list[str] = []
+        self.reported: frozenset[str] = frozenset()
+        self.prometheus_url = ""
+        self.titles = _titles(())
         self.current, self._job = THIS_MACHINE, BackgroundJob(self)
+        self._waiting: deque[Callable[[], None]] = deque()
         self._after(lambda: None)
 
     @property
     def name(self) -> str:
         return self.current or "this machine"
 
-    @property
-    def titles(self) -> dict[str, str]:
-        return {"This machine": THIS_MACHINE} | {host: host for host in self.hosts}
-
     def pick(self, host: str) -> None:
         if host != self.current:
             self.current = host
             self.picked.emit()
 
-    def add(self, host: str) -> None:
-        self._after(lambda: save_host(host))
+    def add(self, names: str) -> None:
+        """One, several or a range."""
 
-    def forget(self, host: str) -> None:
-        self._after(lambda: forget_host(host))
+        def save() -> None:
+            save_hosts(hosts_in(names))
+            self._job.post(self.added.emit)
+
+        self._after(save)
+
+    def forget(self, *hosts: str) -> None:
+        self._after(lambda: forget_hosts(hosts))
+
+    def use_prometheus(self, url: str) -> None:
+        """An empty one stops its use."""
+        self._after(lambda: save_prometheus(url))
+
+    def take_reported(self, hosts: Collection[str]) -> None:
+        if self.reported != set(hosts):
+            self.reported = frozenset(hosts)
+            self._announce()
 
     def _after(self, change: Callable[[], None]) -> None:
-        def work(_: object) -> list[str]:
+        """Changes are made in turn, so that the last answer is the newest."""
+        self._waiting.append(change)
+        self._do_the_next()
+
+    def _do_the_next(self) -> None:
+        if self._job.is_running or not self._waiting:
+            return
+        change = self._waiting.popleft()
+
+        def work(_: object) -> tuple[list[str], str]:
             change()
-            return saved_hosts()
+            return saved_hosts(), saved_prometheus()
 
-        self._job.start(work, self._take, self.failed.emit)
+        self._job.start(work, lambda saved: self._take(*saved), self._fail)
 
-    def _take(self, hosts: list[str]) -> None:
-        self.hosts = hosts
-        if self.current not in hosts:
+    def _take(self, hosts: list[str], url: str) -> None:
+        if url != self.prometheus_url:
+            self.reported = frozenset()
+        self.hosts, self.prometheus_url = hosts, url
+        self._announce()
+        self._do_the_next()
+
+    def _fail(self, failure: RigproofError) -> None:
+        self.failed.emit(failure)
+        self._do_the_next()
+
+    def _announce(self) -> None:
+        self.titles = _titles({*self.hosts, *self.reported})
+        if self.current not in self.titles.values():
             self.pick(THIS_MACHINE)
         self.listed.emit()
+
+
+def _titles(hosts: Iterable[str]) -> dict[str, str]:
+    return {"This machine": THIS_MACHINE} | {h: h for h in sorted(hosts, key=natural_order)}

@@ -1,128 +1,186 @@
-"""Every saved machine's health, and what differs between them."""
+"""The Machines view: every machine's GPUs, users and health, and the problems that they share."""
 
 from functools import partial
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QDialog, QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtCore import QModelIndex, Qt, Signal
+from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut, QShowEvent
+from PySide6.QtWidgets import QLineEdit, QStackedWidget, QWidget
 
-from rigproof.catalog.store import Catalog
-from rigproof.core.errors import RigproofError
-from rigproof.core.findings import Finding
-from rigproof.fleet.differences import TRAITS
-from rigproof.fleet.survey import health_of, surveyed, traits_of
+from rigproof.core.findings import Finding, Severity
+from rigproof.core.words import counted, duration
+from rigproof.fleet.overview.fleet import FleetOverview
+from rigproof.fleet.overview.search import matching
 from rigproof.gui import dialogs
-from rigproof.gui.background import BackgroundJob
 from rigproof.gui.find_card import show_card_finder
 from rigproof.gui.live.watchers import Watchers
-from rigproof.gui.machines.copying import offer_to_copy
+from rigproof.gui.machines.fleet_findings import FleetFindings
+from rigproof.gui.machines.fleet_monitor import MOST_WATCHED, ROUND_EVERY_S, FleetMonitor
+from rigproof.gui.machines.fleet_table import FleetTable
+from rigproof.gui.machines.gpu_marks import legend
 from rigproof.gui.machines.machines import Machines
-from rigproof.gui.widgets.basics import STRETCH, Label, button, column, row, scrolling
-from rigproof.gui.widgets.findings import FindingList
-from rigproof.gui.widgets.severity_icon import severity_icon
-from rigproof.machine.diagnosis import Diagnosis
-from rigproof.report.overview import overview_document
+from rigproof.gui.machines.prometheus_dialog import PrometheusDialog
+from rigproof.gui.machines.row_actions import RowActions
+from rigproof.gui.machines.ssh_config_dialog import SshConfigDialog
+from rigproof.gui.widgets.basics import STRETCH, Label, ShortLabel, button, column, frame, row
+from rigproof.gui.widgets.verdict import VerdictBanner
 
-_HINT = (
-    "Rigproof uses your own ssh, with its config and keys, and stores only the name. Check and "
-    "Live need nothing installed on the other machine."
-)
+_FINDINGS_PX = 330
+_WAYS_TO_ADD = {
+    "By name or range": "Type gpu1, me@gpu1 or gpu[01-10] above. Rigproof uses your own ssh, "
+    "with its config and keys, and stores only the names. Nothing need be installed there.",
+    "From your ssh config": "Tick the machines that it already names.",
+    "From Prometheus": "For a dozen machines or a thousand, from dcgm-exporter's metrics or "
+    "Rigproof's, with no SSH.",
+}
 
 
-class Overview(QDialog):
-    def __init__(self, parent: QWidget, machines: Machines, watchers: Watchers) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Machines")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(1080, 600)
-        self._machines, self._watchers = machines, watchers
-        self._survey: dict[str, Diagnosis | RigproofError] = {}
-        self.rows: dict[str, QTreeWidgetItem] = {}
-        self.name = QLineEdit(placeholderText="name, or user@name")
-        self.name.setAccessibleName("Machine to add")
-        self.name.returnPressed.connect(self._add)
-        self.table, self.findings = self._table(), FindingList()
-        self._row_buttons = (
-            button("Pick", self._pick),
-            button("Copy Rigproof there…", lambda: offer_to_copy(self, self._host)),
-            button("Forget", lambda: machines.forget(self._host)),
-        )
-        layout = column(Label(_HINT, "muted", wrap=True), margin=16)
-        layout.addLayout(row(self.name, button("Add", self._add, "primary")))
-        layout.addWidget(self.table, stretch=1)
-        layout.addWidget(scrolling(column(self.findings, STRETCH)), stretch=1)
-        layout.addLayout(row(*self._row_buttons, STRETCH, button("Close", self.reject)))
+class Overview(QWidget):
+    machine_picked = Signal()
+
+    def __init__(self, machines: Machines, watchers: Watchers) -> None:
+        super().__init__()
+        self._machines, self.fleet = machines, FleetOverview()
+        self.monitor = FleetMonitor(self, machines, watchers)
+        self.verdict, self.table, self.findings = VerdictBanner(), FleetTable(), FleetFindings()
+        self.name = QLineEdit(placeholderText="Names, or gpu[01-10]")
+        self.name.setAccessibleName("Machines to add")
+        self.name.setFixedWidth(170)
+        self.search = QLineEdit(clearButtonEnabled=True)
+        self.search.setPlaceholderText("Search: name, user, model, finding, free")
+        self.search.setAccessibleName("Search machines")
+        self.search.setFixedWidth(290)
+        self.shown, self.sources = ShortLabel(role="muted"), ShortLabel(role="caption")
+        self._show_all_button = button("Show all", self._show_all, "quiet")
+        self.row_actions = RowActions(machines, self._pick)
+        self._body = QStackedWidget()
+        self._body.addWidget(self._invitation())
+        self._body.addWidget(self._listing())
+        layout = column(self._top(), spacing=10, margin=14)
+        layout.addWidget(self._body, stretch=1)
         self.setLayout(layout)
-        machines.listed.connect(self._list)
-        machines.failed.connect(self._complain)
-        watchers.sampled.connect(self._show_health)
-        self._list()
+        self._connect()
+        self.show_fleet(self.fleet)
+
+    def show_fleet(self, fleet: FleetOverview) -> None:
+        self.fleet = fleet
+        if fleet.rows or fleet.findings:
+            self.verdict.show_verdict(fleet.severity, fleet.verdict, fleet.summary)
+        elif self._machines.hosts or self.monitor.is_awaiting_prometheus:
+            self.verdict.show_verdict(Severity.NOTE, "Reading the machines…")
+        else:
+            self.verdict.show_verdict(Severity.NOTE, "No machines yet")
+        self._body.setCurrentIndex(bool(fleet.rows or self._machines.prometheus_url))
+        self.sources.setText(self._sources_in_words())
+        self.table.fit_columns(fleet.rows)
+        self.findings.show_fleet(fleet)
+        self._filter()
 
     def find_card_of(self, finding: Finding, subject: str) -> None:
         """A machine's finding names that machine first."""
         host = finding.subjects[0]
-        found = self._survey.get(host)
-        show_card_finder(self, subject, host, found if isinstance(found, Diagnosis) else None)
+        show_card_finder(self, subject, host, self.monitor.readings.check_of(host))
 
-    def done(self, result: int) -> None:
-        for job in self.findChildren(BackgroundJob):
-            job.cancel_and_forget()
-        super().done(result)
+    def showEvent(self, event: QShowEvent) -> None:
+        self.monitor.set_shown(True)
 
-    @property
-    def _host(self) -> str:
-        return self.table.selectedItems()[0].text(0)
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.monitor.set_shown(False)
 
-    def _table(self) -> QTreeWidget:
-        table = QTreeWidget()
-        table.setAccessibleName("Machines")
-        table.setRootIsDecorated(False)
-        table.setIconSize(QSize(14, 14))
-        table.setHeaderLabels(["Machine", "Health", *TRAITS])
-        table.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        table.itemSelectionChanged.connect(self._show_state)
-        table.itemActivated.connect(self._pick)
-        return table
+    def _top(self) -> QWidget:
+        layout = row(
+            self.name,
+            button("Add", self._add, "primary"),
+            button("From ssh config…", self._choose_from_ssh_config),
+            button("Prometheus…", self._name_prometheus),
+        )
+        layout.insertWidget(0, self.verdict, stretch=1)
+        return frame(layout, role="")
+
+    def _invitation(self) -> QWidget:
+        ways = row(spacing=12)
+        steps = (
+            button("Type names", self.name.setFocus, "fix"),
+            button("Choose machines…", self._choose_from_ssh_config, "fix"),
+            button("Give its URL…", self._name_prometheus, "fix"),
+        )
+        for (title, words), step in zip(_WAYS_TO_ADD.items(), steps, strict=True):
+            lines = column(Label(title, "heading"), Label(words, wrap=True), STRETCH, margin=16)
+            lines.addLayout(row(step, STRETCH))
+            ways.addWidget(frame(lines), stretch=1)
+        return frame(column(ways, STRETCH), role="")
+
+    def _listing(self) -> QWidget:
+        above = row(self.search, self._show_all_button, legend())
+        above.insertWidget(1, self.shown, stretch=1)
+        left = column(above, self.table)
+        self.findings.setFixedWidth(_FINDINGS_PX)
+        sources = row(button("Check again", self.monitor.refresh, "quiet"))
+        sources.insertWidget(0, self.sources, stretch=1)
+        left.addLayout(sources)
+        both = row(left, self.findings, spacing=12)
+        layout = column(self.row_actions, spacing=4)
+        layout.insertLayout(0, both, stretch=1)
+        return frame(layout, role="")
+
+    def _connect(self) -> None:
+        self.name.returnPressed.connect(self._add)
+        self.search.textChanged.connect(self._filter)
+        self.findings.picked_changed.connect(self._filter)
+        self.table.chosen_changed.connect(lambda: self.row_actions.show_chosen(self.table.chosen))
+        self.table.activated.connect(self._pick_row)
+        self.monitor.changed.connect(self.show_fleet)
+        self._machines.added.connect(self.name.clear)
+        for failed in (self._machines.failed, self.monitor.failed):
+            failed.connect(partial(dialogs.complain, self))
+        for keys, act in (("Ctrl+F", self.search.setFocus), ("Esc", self._show_all)):
+            shortcut = QShortcut(QKeySequence(keys), self, act)
+            shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
 
     def _add(self) -> None:
-        if host := self.name.text().strip():
-            self._machines.add(host)
+        if names := self.name.text().strip():
+            self._machines.add(names)
 
-    def _pick(self) -> None:
-        self._machines.pick(self._host)
-        self.accept()
+    def _choose_from_ssh_config(self) -> None:
+        SshConfigDialog(self, self._machines).open()
 
-    def _complain(self, failure: RigproofError) -> None:
-        dialogs.complain(self, failure)
+    def _name_prometheus(self) -> None:
+        PrometheusDialog(self, self._machines).open()
 
-    def _list(self) -> None:
-        self.name.clear()
-        for host in self.rows.keys() - self._machines.hosts:
-            self.table.invisibleRootItem().removeChild(self.rows.pop(host))
-            self._survey.pop(host, None)
-        for host in (each for each in self._machines.hosts if each not in self.rows):
-            self.rows[host] = QTreeWidgetItem(self.table, [host])
-            self._show_health(host)
-            take = partial(self._take, host)
-            BackgroundJob(self).start(partial(surveyed, host, Catalog()), take, take)
-        self._show_state()
+    def _pick_row(self, index: QModelIndex) -> None:
+        self._pick(self.table.fleet.rows[index.row()].host)
 
-    def _show_health(self, host: str) -> None:
-        if item := self.rows.get(host):
-            severity, headline = health_of(self._watchers.of(host).sample, self._survey.get(host))
-            item.setIcon(1, severity_icon(severity))
-            item.setText(1, headline)
+    def _pick(self, host: str) -> None:
+        self._machines.pick(host)
+        self.machine_picked.emit()
 
-    def _take(self, host: str, found: Diagnosis | RigproofError) -> None:
-        if item := self.rows.get(host):
-            self._survey[host] = found
-            for place, words in enumerate(traits_of(found).values(), 2):
-                item.setText(place, words)
-            self._show_health(host)
-            self._show_state()
+    def _show_all(self) -> None:
+        self.search.clear()
+        self.findings.unpick()
 
-    def _show_state(self) -> None:
-        for each in self._row_buttons:
-            each.setEnabled(bool(self.table.selectedItems()))
-        read = (each for each in self._survey.values() if isinstance(each, Diagnosis))
-        gpus = {card.subject for each in read for card in each.exam.cards}
-        self.findings.show_findings(overview_document(self._survey).findings, gpus)
+    def _filter(self) -> None:
+        rows, picked = matching(self.fleet.rows, self.search.text()), self.findings.picked
+        if picked:
+            hosts = set(picked.subjects)
+            rows = [each for each in rows if each.host in hosts]
+        self.table.fleet.show_rows(rows)
+        self.row_actions.show_chosen(self.table.chosen)
+        is_narrowed = bool(picked or self.search.text().strip())
+        words = counted(len(self.fleet.rows), "machine")
+        words = f"{len(rows):,} of {words}" if is_narrowed else words
+        self.shown.setText(f"{words} have it" if picked else words)
+        self._show_all_button.setVisible(is_narrowed)
+
+    def _sources_in_words(self) -> str:
+        machines, monitor, parts = self._machines, self.monitor, []
+        if url := machines.prometheus_url:
+            parts.append(f"{len(machines.reported):,} from Prometheus at {url}.")
+        if monitor.is_in_rounds:
+            parts.append(
+                f"{len(monitor.over_ssh):,} read over SSH every {duration(ROUND_EVERY_S)}: only "
+                f"{MOST_WATCHED} can be watched live. Prometheus suits more."
+            )
+        elif monitor.over_ssh:
+            parts.append(f"{len(monitor.over_ssh):,} watched live over SSH.")
+        if monitor.unvisited:
+            parts.append(f"{len(monitor.unvisited):,} still to check.")
+        return " ".join(parts)

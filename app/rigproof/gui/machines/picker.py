@@ -1,7 +1,7 @@
 """The choice of machine, in the window's header."""
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QComboBox, QCompleter, QListView, QWidget
 
 from rigproof.gui.machines.machines import Machines
 from rigproof.gui.widgets.basics import button, row
@@ -16,12 +16,37 @@ class MachinePicker(QWidget):
         self._machines, self.choice = machines, Choice("Machine", {})
         self.choice.setMinimumWidth(190)
         self.choice.activated.connect(lambda: machines.pick(self.choice.value()))
-        self.setLayout(row(self.choice, button("Machines…", self.overview_wanted.emit, "quiet")))
-        for signal in (machines.listed, machines.picked):
-            signal.connect(self._show)
-        self._show()
+        if isinstance(view := self.choice.view(), QListView):
+            view.setUniformItemSizes(True)
+        self.overview_button = button("Machines", self.overview_wanted.emit, "quiet")
+        self.overview_button.setCheckable(True)
+        self.setLayout(row(self.choice, self.overview_button))
+        machines.listed.connect(self._list)
+        machines.picked.connect(self._show_current)
+        self._list()
 
-    def _show(self) -> None:
-        self.choice.set_options(self._machines.titles)
+    def _list(self) -> None:
+        titles = self._machines.titles
+        self.choice.set_options(titles)
+        self.choice.setVisible(len(titles) > 1)
+        if len(titles) > self.choice.maxVisibleItems() and not self.choice.isEditable():
+            self._allow_typing()
+        self._show_current()
+
+    def _allow_typing(self) -> None:
+        """Any part of a name narrows a list that is too long to look through."""
+        self.choice.setEditable(True)
+        self.choice.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+        completer, box = self.choice.completer(), self.choice.lineEdit()
+        assert completer and box
+        completer.setCompletionMode(QCompleter.CompletionMode.PopupCompletion)
+        completer.setFilterMode(Qt.MatchFlag.MatchContains)
+        if popup := completer.popup():
+            popup.setAccessibleName("Matching machines")
+        box.setPlaceholderText("Type a name")
+        # What names no machine must not be left to look like the one that is picked.
+        box.editingFinished.connect(self._show_current, Qt.ConnectionType.QueuedConnection)
+
+    def _show_current(self) -> None:
         self.choice.set_value(self._machines.current)
-        self.choice.setVisible(bool(self._machines.hosts))
+        self.choice.setEditText(self.choice.itemText(self.choice.currentIndex()))
