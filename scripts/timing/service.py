@@ -137,7 +137,7 @@ def through_a_month(url, step_s):
     print(f"  While Apprise was sending, up to {max(with_apprise):.0f} MB were resident")
 
 
-def main(nvitop=None, step_s="120"):
+def main(nvitop=None, step_s="240"):
     with receiving() as url:
         if nvitop:
             beside_nvitop(nvitop, url)
