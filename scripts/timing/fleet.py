@@ -45,7 +45,8 @@ def command_s(url, count):
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         printed = process.stdout.read()
         *_, usage = os.wait4(process.pid, 0)
-    assert f"gpu{count - 1:04}" in printed and "stopped reporting" not in printed, printed[:500]
+    assert f"gpu{count - 1:04}" in printed, printed[:500]
+    assert "stopped reporting" not in printed, "The made-up readings have run out."
     return time.perf_counter() - started_s, usage.ru_utime + usage.ru_stime
 
 

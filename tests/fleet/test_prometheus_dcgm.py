@@ -76,6 +76,9 @@ def add_absences(past):
     past.dcgm_machine("swapped", 1, between(-500, 200))
     past.dcgm_gpu("swapped", 0, between(-900, -700), {"UUID": uuid_of("old card", 0)})
     past.add("up", {"job": "node", "instance": "database:9100"}, 0)
+    past.dcgm_machine("among-pods", labels={"job": "pods"})
+    for instance, up in (("web:80", 1), ("cache:6379", 0)):
+        past.add("up", {"job": "pods", "instance": instance}, up)
 
 
 def add_names(past):
@@ -185,7 +188,6 @@ def test_one_poll_judges_from_the_past(poll, host, finding):
     {
         "down": "cannot scrape down:9400",
         "never-up": "cannot scrape",
-        "no-gpus": "no fresh GPU readings",
         "within-lookback": "2 minutes old",
         "removed": "no longer scrapes",
         "frozen": "the same readings",
@@ -198,9 +200,13 @@ def test_a_machine_that_has_stopped_reporting_is_listed_without_readings(poll, h
     assert all(gpu.temperature_c is None for gpu in sample.gpus)
 
 
+def test_an_exporter_that_never_had_a_gpu_is_unknown(poll):
+    assert health(poll["no-gpus"]) == (Severity.UNKNOWN, "Its exporter reports no GPU")
+
+
 def test_machines_are_named_by_hostname_or_instance(poll):
     assert {"by-instance", "localhost (a:9400)", "localhost (b:9400)"} <= set(poll)
-    assert not {"database", "old-pod", "10.0.0.7"} & set(poll)
+    assert not {"database", "web", "cache", "old-pod", "10.0.0.7"} & set(poll)
     assert len(poll["twice"].gpus) == 2
     assert all(name.isprintable() for name in poll)
 
@@ -246,6 +252,13 @@ def test_a_machines_past_is_charted(front):
     assert abs(trace.times_s[0] - (NOW_S - 900)) < 15
     assert abs(trace.times_s[np.argmax(temperatures_c)] - (NOW_S - 100)) < 25
     assert trace.series(0, ["slowed_by_heat"])[[0, -1]].tolist() == [0, 1]
+
+
+def test_a_chart_does_not_go_on_with_stale_readings(front):
+    history = PrometheusHistory(PrometheusMachine(front.url, "within-lookback"))
+    temperatures_c = history.trace(NOW_S - 300, NOW_S).series(0, ["temperature_c"])
+    assert temperatures_c[0] == 61
+    assert np.isnan(temperatures_c[-4:]).all()
 
 
 def test_a_hostile_name_stays_text_in_a_query(front, poll):

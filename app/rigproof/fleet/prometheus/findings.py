@@ -98,6 +98,12 @@ def stopped(why: str, fix: str) -> Finding:
     return Finding(id=UNREACHABLE, severity=Severity.ERROR, title=title, message=why, fix=fix)
 
 
+def never_had_gpus(why: str, fix: str) -> Finding:
+    """Its driver may be broken, or the exporter may run on every node, with GPUs or not."""
+    title = "Its exporter reports no GPU"
+    return Finding(id=UNREACHABLE, severity=Severity.UNKNOWN, title=title, message=why, fix=fix)
+
+
 def one_exporter_silent(why: str, fix: str) -> Finding:
     return Finding(
         id="prometheus.exporter-silent",
@@ -124,5 +130,5 @@ def unseen(gpus: Sequence[GpuDetail], *, has_xids: bool) -> Iterator[Finding]:
             severity=Severity.UNKNOWN,
             title=f"Not seen: {what}",
             message=f"Prometheus has no readings of {what}, so a fault there would not show.",
-            fix=f"Add {counters} to dcgm-exporter's counters, or run rigproof watch --metrics.",
+            fix=f"See that dcgm-exporter's counters have {counters}, or run rigproof watch --metrics.",
         )

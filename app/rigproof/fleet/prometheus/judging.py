@@ -27,7 +27,7 @@ _SEVERITIES = {severity.value: severity for severity in Severity}
 class MachineJudge:
     def __init__(self, step_s: float) -> None:
         """A condition counts once it has been seen in two readings that are `step_s` apart."""
-        self._step_s = step_s
+        self.step_s = step_s
         self._context, self._episodes = AlertContext(step_s), Episodes()
         self._last_xids: dict[str, int] = {}
         self._untold: list[Event] = []
@@ -63,7 +63,7 @@ class MachineJudge:
             notes = [*notes, *findings.unseen(sample.gpus, has_xids=_has_xids(scrapes))]
         # With no past to ask, one reading is judged as Check judges one.
         is_timed = self._has_judged and not is_ours
-        self._episodes.raise_after_s = self._step_s - _JITTER_S if is_timed else 0
+        self._episodes.raise_after_s = self.step_s - _JITTER_S if is_timed else 0
         now_s, self._has_judged = sample.unix_time_s, not sample.outage
         events = self._episodes.update(found, now_s, now_s, is_blind=bool(sample.outage))
         events, self._untold = [*self._untold, *events], []

@@ -14,8 +14,9 @@ from rigproof.core.findings import Finding, Severity
 from rigproof.fleet.prometheus import queries
 from rigproof.fleet.prometheus.client import PrometheusClient
 from rigproof.fleet.prometheus.one_machine import PrometheusMachine
+from rigproof.fleet.prometheus.presence import stale_after_s
 from rigproof.fleet.prometheus.samples import sample_of
-from rigproof.fleet.prometheus.scrapes import ALL_METRICS, Exporter, Scrapes, scrapes_at
+from rigproof.fleet.prometheus.scrapes import ALL_METRICS, Exporter, Scrapes, gpu_key, scrapes_at
 from rigproof.live.history.columns import ColumnLayout, row_of
 from rigproof.live.history.sources import MachineHistory
 from rigproof.live.history.trace import Trace, joined
@@ -71,7 +72,7 @@ class PrometheusHistory(MachineHistory):
         first_s = last_s - (count - 1) * step_s
         with closing(PrometheusClient(self._machine.url)) as client, client.understanding():
             client.cancel = cancel or threading.Event()
-            moments = _moments(client, exporters, first_s, step_s, count)
+            moments = _moments(client, exporters, interval_s, first_s, step_s, count)
         return _trace_of(
             [
                 sample_of(scrapes, first_s + place * step_s)
@@ -94,17 +95,29 @@ def past_unread(failure: RigproofError) -> Finding:
 def _moments(
     client: PrometheusClient,
     exporters: Sequence[Exporter],
+    interval_s: float,
     first_s: float,
     step_s: float,
     count: int,
 ) -> list[Scrapes]:
-    query = queries.selector(
-        ALL_METRICS,
-        instance=[each.instance for each in exporters],
+    among = {
+        "instance": [each.instance for each in exporters],
         # One target can hold a whole fleet.
-        Hostname=["", *(each.hostname for each in exporters)],
-    )
-    return scrapes_at(client.over(query, first_s, step_s, count), first_s, step_s, count)
+        "Hostname": ["", *(each.hostname for each in exporters)],
+    }
+    found = client.over(queries.selector(ALL_METRICS, **among), first_s, step_s, count)
+    moments = scrapes_at(found, first_s, step_s, count)
+    for of_ours in {each.is_ours for each in exporters}:
+        query = queries.scrape_times(of_ours=of_ours, **among)
+        for labels, points in client.over(query, first_s, step_s, count):
+            exporter = Exporter.of(labels, of_ours)
+            for at_s, scraped_s in points:
+                scrape = moments[round((at_s - first_s) / step_s)].get(exporter)
+                if scrape and at_s - float(scraped_s) > stale_after_s(interval_s):
+                    for key in list(scrape.gpus) if of_ours else [gpu_key(labels)]:
+                        scrape.gpus.pop(key, None)
+                    scrape.host.clear()
+    return moments
 
 
 def _trace_of(samples: Sequence[Sample]) -> Trace:

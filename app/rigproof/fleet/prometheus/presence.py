@@ -15,6 +15,14 @@ from rigproof.live.sample import Sample
 # dcgm-exporter collects every 30 s unless it is told otherwise. This is ten rounds.
 FROZEN_S = 300
 
+# The second is Prometheus's own default.
+_MISSED_SCRAPES, _SCRAPE_TIMEOUT_S = 3, 10
+
+
+def stale_after_s(interval_s: float) -> float:
+    """Without a staleness marker, a query repeats a series' last value for five minutes."""
+    return _MISSED_SCRAPES * interval_s + _SCRAPE_TIMEOUT_S
+
 
 class Heartbeats:
     """Values that never stand still while an exporter works, and since when each has."""
@@ -59,7 +67,9 @@ class FleetMoment:
         known = [self.roster.exporters.get(each) or KnownExporter() for each in exporters]
         if not working:
             gone = {key: (labels, Gap.STALE) for key, labels in known[0].gpus.items()}
-            outage = findings.stopped(*silences[exporters[0]])
+            is_empty = self.targets.get(exporters[0].target) and not (gone or known[0].host)
+            told = findings.never_had_gpus if is_empty else findings.stopped
+            outage = told(*silences[exporters[0]])
             sample = sample_of([], self.now_s, gone)
             return sample.model_copy(update={"outage": outage}), [], []
         present = {key: gpu.labels for scrape in scrapes for key, gpu in scrape.gpus.items()}

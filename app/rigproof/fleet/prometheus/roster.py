@@ -91,17 +91,23 @@ class Roster:
         return _named(groups, exporters)
 
     def _unheard(self, targets: Targets) -> list[Exporter]:
-        """Targets that have given no GPU, in a job that is plainly about GPUs."""
+        """Targets that have given no GPU, though they plainly should. A job can hold anything."""
         heard = {exporter.target for exporter in self.exporters}
-        with_gpus = Counter(job for job, _ in heard)
-        without = Counter(job for (job, at), up in targets.items() if up and (job, at) not in heard)
+        others = {target: is_up for target, is_up in targets.items() if target not in heard}
+        only_gpus = {job for job, _ in heard} - {job for (job, _), up in others.items() if up}
+        ports = {(job, _port(instance)) for job, instance in heard if _port(instance)}
         return [
             Exporter(False, job, instance, "")
-            for job, instance in targets.keys() - heard
-            if with_gpus[job] > without[job]
+            for job, instance in others
+            if job in only_gpus
             or _GPU_JOB.search(job)
-            or (instance.endswith(_DCGM_PORT) and not targets[job, instance])
+            or (job, _port(instance)) in ports
+            or (_port(instance) == _DCGM_PORT and not others[job, instance])
         ]
+
+
+def _port(instance: str) -> str:
+    return found[0] if (found := _PORT.search(instance)) else ""
 
 
 def _uuids(known: KnownExporter) -> list[str]:

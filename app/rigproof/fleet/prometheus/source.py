@@ -10,7 +10,7 @@ from rigproof.core.findings import Finding
 from rigproof.fleet.prometheus import dcgm_names, findings, queries
 from rigproof.fleet.prometheus.client import TIMEOUT_S, PrometheusClient
 from rigproof.fleet.prometheus.judging import MachineJudge
-from rigproof.fleet.prometheus.presence import FleetMoment, Heartbeats
+from rigproof.fleet.prometheus.presence import FleetMoment, Heartbeats, stale_after_s
 from rigproof.fleet.prometheus.roster import Roster, Targets
 from rigproof.fleet.prometheus.scrapes import (
     ALL_METRICS,
@@ -29,10 +29,11 @@ from rigproof.live.sample import Sample
 POLL_S = 15
 # A machine or a GPU that has gone is missed for this long.
 REMEMBERED_S = 86_400
-_ROSTER_S, _LOOKBACK_S = 600, 300
-# Prometheus's own defaults.
-_USUAL_INTERVAL_S, _SCRAPE_TIMEOUT_S = 60, 10
-_MISSED_SCRAPES = 3
+_LOOKBACK_S = 300
+# Machines are listed anew this often, and sooner while one is too new to have shown its interval.
+_ROSTER_S, _SOON_S = 600, 25
+# Prometheus's own default.
+_USUAL_INTERVAL_S = 60
 # dcgm-exporter collects this often by default, so two scrapes can hold one reading.
 _COLLECTION_S, _FAST_SCRAPE_S = 30, 10
 # Alerts look back five minutes for these, and one minute for replays.
@@ -41,7 +42,7 @@ _SLOW_METRICS = (
     *dcgm_names.metrics_of("memory_used_gib", "last_xid", "heartbeat"),
     ours.SAMPLE_TIME.name,
 )
-_COUNTERS = dcgm_names.metrics_of("replays", "corrected")
+_COUNTERS = dcgm_names.metrics_of("replays", "corrected", "last_xid")
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ class PrometheusFleet:
         self._instances: set[str] = set()
         self._roster, self._heartbeats = Roster(), Heartbeats()
         self._judges: dict[str, MachineJudge] = {}
-        self._listed_at_s = self._polled_at_s = 0.0
+        self._listed_at_s = self._polled_at_s = self._list_every_s = 0.0
 
     def close(self) -> None:
         self._client.close()
@@ -99,7 +100,7 @@ class PrometheusFleet:
         # After a sleep, or a clock that was set back, the past is asked for anew.
         if is_first := not 0 <= now_s - self._polled_at_s < _LOOKBACK_S:
             self._judges, self._heartbeats = {}, Heartbeats()
-        if is_listing := is_first or now_s - self._listed_at_s > _ROSTER_S:
+        if is_listing := is_first or now_s - self._listed_at_s > self._list_every_s:
             self._list_machines(now_s)
         step_s, targets = self._step_s(), self._targets(now_s)
         scraped_at_s = self._scrape_times(now_s)
@@ -110,6 +111,8 @@ class PrometheusFleet:
         past = self._past(now_s, step_s) if is_first else []
         self._roster.take_in(live)
         self._drop_stale(live, scraped_at_s, targets, now_s)
+        has_newcomer = not all(self._roster.of(each).interval_s for each in live)
+        self._list_every_s = _SOON_S if has_newcomer else _ROSTER_S
         if is_listing:
             self._date_silences(live, now_s)
         for scrapes, at_s in (*past[:1], (live, now_s)):
@@ -120,6 +123,7 @@ class PrometheusFleet:
         samples = {}
         for host, exporters in machines.items():
             judge, (sample, scrapes, notes) = self._judges[host], moment.of_machine(exporters)
+            judge.step_s = step_s
             # Rigproof's own alerts come already judged over time.
             if scrapes and not any(each.is_ours and each in live for each in exporters):
                 for then, at_s in past:
@@ -183,10 +187,9 @@ class PrometheusFleet:
         targets: Targets,
         now_s: float,
     ) -> None:
-        """Without a staleness marker, a query repeats a series' last value for five minutes."""
         for exporter, scrape in list(live.items()):
             known = self._roster.of(exporter)
-            late_s = _MISSED_SCRAPES * (known.interval_s or _USUAL_INTERVAL_S) + _SCRAPE_TIMEOUT_S
+            late_s = stale_after_s(known.interval_s or _USUAL_INTERVAL_S)
             parts = [""] if exporter.is_ours else scrape.gpus
             # One that was first scraped between the two queries has no time yet.
             times_s = {part: scraped_at_s.get((exporter, part), now_s) for part in parts}

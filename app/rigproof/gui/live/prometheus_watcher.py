@@ -36,10 +36,6 @@ class PrometheusWatcher(Watcher):
             self.problems = [] if self.sample and self.sample.outage else [past_unread(failure)]
             show(self.history.trace)
 
-        # Until the first sample, the time is not known by the server's clock.
-        if self.sample is None:
-            show(self.history.trace)
-            return
         recordings = self.recordings()
         self._reading.start(
             lambda cancel: recordings.trace(start_s, end_s, MOST_POINTS, cancel), take, fail

@@ -26,6 +26,7 @@ from rigproof.gui.live.record_from_boot import RecordFromBoot
 from rigproof.gui.live.side import Side
 from rigproof.gui.live.watchers import Watchers
 from rigproof.gui.machines.machines import Machines
+from rigproof.gui.machines.needs_ssh import may_run_on
 from rigproof.gui.widgets.basics import button, column, frame, menu_button, row, scrolling
 from rigproof.gui.widgets.pages import Pages
 from rigproof.gui.widgets.verdict import VerdictBanner
@@ -178,10 +179,9 @@ class LiveTab(QWidget):
         self.side.time_chosen.connect(self._show_moment)
 
     def _find_card(self, subject: str) -> None:
-        if self.watcher.prometheus_url and not self.replay:
-            dialogs.tell(self, "Finding a card needs SSH. Add the machine by name in Machines.")
-            return
-        show_card_finder(self, subject, None if self.replay else self.watcher.machine)
+        host = None if self.replay else self.watcher.machine
+        if not host or may_run_on(self, self._machines, host, "Finding a card"):
+            show_card_finder(self, subject, host)
 
     def _show_moment(self, unix_time_s: float) -> None:
         self.time_view.show_moment(unix_time_s)

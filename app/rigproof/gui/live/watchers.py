@@ -8,6 +8,7 @@ from rigproof.gui.live.notification_settings import saved_notifier
 from rigproof.gui.live.notifier import DesktopNotifier
 from rigproof.gui.live.watcher import Watcher
 from rigproof.gui.machines.machines import Machines
+from rigproof.gui.machines.needs_ssh import is_only_in_prometheus
 from rigproof.gui.plan.session import Session
 from rigproof.live.power_budget import PowerBudget
 from rigproof.live.sample import Sample
@@ -51,9 +52,7 @@ class Watchers(QObject):
 
     def _prometheus_of(self, host: str) -> str:
         """One that is also saved is watched over SSH, which gives every second and process."""
-        machines = self._machines
-        is_only_there = host in machines.reported and host not in machines.hosts
-        return machines.prometheus_url if is_only_there else ""
+        return self._machines.prometheus_url if is_only_in_prometheus(self._machines, host) else ""
 
     def _take(self, host: str, sample: Sample) -> None:
         self.notifier.take(sample, host)
