@@ -15,7 +15,7 @@ from contextlib import ExitStack
 from functools import partial
 from typing import NamedTuple
 
-from scripts.timing.live import cpu_s, in_a_terminal, train
+from scripts.timing.beside_nvitop import cpu_s, in_a_terminal, train
 from scripts.timing.measuring import simulated_machine
 from scripts.timing.start import UNTIL_PAINTED
 from tests.helpers import ROOT, SAMPLES

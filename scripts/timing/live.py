@@ -12,7 +12,7 @@ from rigproof.live.history.columns import ColumnLayout
 from rigproof.live.history.store import DAY_S, Store, chart_trace
 from rigproof.live.history.trace import Trace
 from rigproof.live.sampler import watch
-from scripts.timing.beside_nvitop import cpu_s, in_a_terminal, side_by_side, train  # noqa: F401
+from scripts.timing.beside_nvitop import busy_machine, side_by_side
 from scripts.timing.measuring import milliseconds, report, simulated_machine
 from tests.helpers import ROOT
 
@@ -48,3 +48,6 @@ def main():
             report("  its RAM", cost.ram_mb, 300, "MB")
         day = subprocess.run([*WINDOW, "day"], capture_output=True, check=True, cwd=ROOT)
         report("  its growth from hour 2 to 24 of a simulated day", float(day.stdout), 5, "MB")
+    with busy_machine():
+        took = subprocess.run([*WINDOW, "refresh"], capture_output=True, check=True, cwd=ROOT)
+        report("A refresh, with 8 GPUs and 50 processes", float(took.stdout), 100)

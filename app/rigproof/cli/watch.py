@@ -156,15 +156,17 @@ def _print_each(
 
 
 def _export(target: Path, host: str, hours: float) -> int:
-    from rigproof.core.storage.history_file import history_path
-    from rigproof.live.history.store import full_trace
+    from rigproof.live.history.sources import MachineHistory
     from rigproof.live.logs.writing import as_csv
 
-    now_s = time.time()
-    trace = full_trace(history_path(), host, now_s - 3600 * hours, now_s, output.tell_of)
+    history, now_s = MachineHistory(host, tell=output.tell_of), time.time()
+    history.fetch(start_s := now_s - 3600 * hours)
+    trace = history.trace(start_s, now_s)
+    for problem in history.problems:
+        output.tell_of(problem)
     if not len(trace):
         raise InputError(f"Nothing was recorded in the last {hours:g} hours.")
-    write_text(target, as_csv(trace))
+    write_text(target, as_csv(trace, history.events(start_s, now_s)))
     return 0
 
 

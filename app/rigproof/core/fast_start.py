@@ -19,6 +19,8 @@ def prepare_process() -> None:
     gc.callbacks.append(lambda _phase, _counts: collect_at_the_running_rate())
     # Beautiful Soup's CSS selectors are two thirds of its import, and decoding needs none.
     import_on_first_use("soupsieve")
+    # pydantic imports it for its secret types, and it brings OpenSSL's 4 MB into every child.
+    import_on_first_use("secrets")
 
 
 def collect_at_the_running_rate() -> None:

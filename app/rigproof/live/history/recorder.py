@@ -147,6 +147,8 @@ class Recorder:
             self._database = open_history(self._path)
             self._file_id = self._file_id or file_id(self._path)
             try:
+                # It only appends, and SQLite's usual 2 MB would fill with pages never read again.
+                self._database.execute("PRAGMA cache_size = -256")
                 self._begin(self._database)
             except (sqlite3.Error, DatabaseError, UnicodeDecodeError):
                 self._disconnect()
