@@ -163,7 +163,7 @@ def _export(target: Path, host: str, hours: float) -> int:
     history.fetch(start_s := now_s - 3600 * hours)
     trace = history.trace(start_s, now_s)
     for problem in history.problems:
-        output.tell_of(problem)
+        output.complain(f"{problem.message} {problem.fix}")
     if not len(trace):
         raise InputError(f"Nothing was recorded in the last {hours:g} hours.")
     write_text(target, as_csv(trace, history.events(start_s, now_s)))
