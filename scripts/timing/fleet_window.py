@@ -4,12 +4,14 @@ import os
 import sys
 import time
 
-from PySide6.QtCore import QEventLoop
+from PySide6.QtCore import QEventLoop, QTimer
 
 from rigproof.core.fast_start import prepare_process
 from rigproof.fleet.saved_prometheus import save_prometheus
 from rigproof.gui.application import open_window
 from rigproof.gui.background import collect_garbage_if_due
+
+_STARTING_MS = 4000
 
 
 def until_shown(window, count):
@@ -24,8 +26,11 @@ def until_shown(window, count):
 def main(url, count):
     prepare_process()
     save_prometheus(url)
-    app, window = open_window()
-    app.processEvents()
+    _, window = open_window()
+    # The window builds its other tabs as it starts, which `speed.py start` times.
+    starting = QEventLoop()
+    QTimer.singleShot(_STARTING_MS, starting.quit)
+    starting.exec()
     began_s, began_cpu_s = time.perf_counter(), time.process_time()
     window.show_machines()
     until_shown(window, count)

@@ -285,3 +285,13 @@ def test_a_watch_outlives_an_outage_of_prometheus(front):
 def test_an_unknown_machine_is_refused_with_the_nearest_name(front):
     with pytest.raises(InputError, match="Did you mean 'plain'"):
         next(PrometheusMachine(front.url, "plaim").watch(0, must_answer=True))
+
+
+def test_watch_reads_a_machine_from_prometheus(rigproof, front):
+    watch = ("watch", "--prometheus", front.url, "--count", 1)
+    told = rigproof.json(*watch, "--host", "xid-new", status=1)
+    assert told["findings"][0]["title"] == "GPU 1 reported Xid 79"
+    assert [gpu["temperature_c"] for gpu in told["gpus"]] == [61, 61]
+    assert "needs --host" in rigproof.refusal(*watch)
+    front.reply = (401, {}, b"")
+    assert "wants a login" in rigproof.refusal(*watch, "--host", "plain")

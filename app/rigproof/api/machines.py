@@ -73,20 +73,30 @@ def watch(
     record: bool = False,
     metrics: int | str | None = None,
     notify: FilePath | Sequence[FilePath] = (),
+    prometheus: str | None = None,
 ) -> Generator["Sample", None, None]:
     """A sample every interval, until there have been `count` or the generator is closed.
 
     While they are being taken, they are served to Prometheus at `metrics`, `[ADDRESS:]PORT`, and
-    alerts go to `notify`: Apprise URLs, or files of them.
+    alerts go to `notify`: Apprise URLs, or files of them. With `prometheus`, its URL, the
+    readings of `host` come from there and not over SSH.
     """
     # Not a generator itself, so that a bad argument is refused by this very call.
     if count is not None and count < 1:
         raise InputError("count must be at least 1.")
     interval_s = checked_interval(interval_s, "interval_s")
     power_budget = power_budget_of(opened_if_given(plan))
-    machine = given_host(host)
-    outputs = _outputs(machine, interval_s, metrics, notify)
-    samples = _samples(machine, interval_s, count, power_budget, record, outputs)
+    if prometheus is None:
+        machine = given_host(host)
+        outputs = _outputs(machine, interval_s, metrics, notify)
+        samples = _samples(machine, interval_s, count, power_budget, record, outputs)
+    elif not host:
+        raise InputError("Name a host to watch. rigproof machines --prometheus URL lists them.")
+    elif record or metrics is not None:
+        raise InputError("Prometheus has these readings, so they are neither recorded nor served.")
+    else:
+        outputs = _outputs(host, interval_s, None, notify)
+        samples = _scraped(prometheus, host, interval_s, count, power_budget, outputs)
     next(samples)
     return cast("Generator[Sample, None, None]", samples)
 
@@ -142,6 +152,27 @@ def _samples(
         stack.enter_context(closing(samples))
         ready = (s for s in samples if s.driver.state is not DriverState.STARTING or s.events)
         yield from islice(ready, count)
+
+
+def _scraped(
+    url: str,
+    host: str,
+    interval_s: float,
+    count: int | None,
+    power_budget: "PowerBudget | None",
+    opening_outputs: AbstractContextManager[list["Output"]],
+) -> Generator["Sample | None", None, None]:
+    """As `_samples`, from Prometheus."""
+    from rigproof.fleet.prometheus.one_machine import PrometheusMachine
+
+    machine = PrometheusMachine(url, host)
+    with opening_outputs as outputs:
+        yield None
+        samples = machine.watch(
+            interval_s, power_budget=lambda: power_budget, outputs=outputs, must_answer=True
+        )
+        with closing(samples):
+            yield from islice(samples, count)
 
 
 def benchmark(

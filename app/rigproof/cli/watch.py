@@ -42,6 +42,9 @@ def watch(
         typer.Option("--plan", metavar="PLAN", help="Take the PSU, circuit and price from it."),
     ] = None,
     host: Host = None,
+    prometheus: Annotated[
+        str | None, typer.Option(metavar="URL", help="Read --host from there, and not over SSH.")
+    ] = None,
     record: Annotated[bool, typer.Option(help="Keep the readings in the history.")] = True,
     quiet: Annotated[bool, typer.Option("--quiet", help="Print only alerts.")] = False,
     export: Annotated[
@@ -83,8 +86,11 @@ def watch(
             "--systemd": systemd,
             "--metrics": metrics is not None,
             "--notify": notify,
+            "--prometheus": prometheus is not None,
         }
     )
+    if prometheus is not None and not host:
+        raise InputError("--prometheus needs --host NAME. rigproof machines lists the names.")
     if test_notify:
         return unattended.send_test(notify or [], as_json)
     if accept_cards:
@@ -110,9 +116,10 @@ def watch(
         interval_s=interval,
         count=count,
         plan=planned,
-        record=record,
+        record=record and prometheus is None,
         metrics=metrics,
         notify=notify or (),
+        prometheus=prometheus,
     )
     with closing(samples):
         if not (quiet or as_json) and all(

@@ -81,8 +81,8 @@ def silence(exporter: Exporter, is_up: bool | None, silent_s: float | None) -> t
         fix = "See that Prometheus still has it as a target. If it is retired, it goes in a day."
         return f"Prometheus no longer scrapes {target}.{since}", fix
     if is_up:
-        fix = "Run nvidia-smi there, and read the exporter's log."
-        return f"Prometheus reaches {target}, but has no fresh GPU readings of it.{since}", fix
+        fix = "Run nvidia-smi there, and read the exporter's log and Prometheus's Targets page."
+        return f"Prometheus has no fresh GPU readings of {target}.{since}", fix
     fix = "See that the machine is on and its exporter runs. Prometheus's Targets page says more."
     return f"Prometheus cannot scrape {target}.{since}", fix
 
@@ -130,5 +130,5 @@ def unseen(gpus: Sequence[GpuDetail], *, has_xids: bool) -> Iterator[Finding]:
             severity=Severity.UNKNOWN,
             title=f"Not seen: {what}",
             message=f"Prometheus has no readings of {what}, so a fault there would not show.",
-            fix=f"See that dcgm-exporter's counters have {counters}, or run rigproof watch --metrics.",
+            fix=f"Have dcgm-exporter give {counters}, or run rigproof watch --metrics.",
         )
