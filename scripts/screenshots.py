@@ -21,6 +21,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from rigproof.bench import history
 from rigproof.core.storage.history_file import history_path
+from rigproof.fleet.prometheus.source import FleetPoll
 from rigproof.gui import dialogs, theme
 from rigproof.gui.about import AboutDialog
 from rigproof.gui.background import collect_garbage_on_this_thread
@@ -36,6 +37,7 @@ from rigproof.report.bench import bench_document
 from rigproof.report.drawings.palette import DARK, LIGHT
 from rigproof.tune import elevating
 from tests import standins
+from tests.fleet.made_up import lab
 from tests.gui.night import record_a_night
 from tests.machine import outputs, stacks
 from tests.remote_side import Site, free_port, smi_csv
@@ -286,13 +288,13 @@ def machine_views(window, site):
         site.add(host).install_smi(report, smi_csv())
     site.name("attic", free_port())
     window.show_machines()
-    shoot_dialog(window, "machines-empty")
-    for host in ("alpha", "beta", "attic"):
-        window.machines.add(host)
-        wait(0.5)
-    window.show_machines()
+    shoot(window, "machines-empty")
+    window.machines.add("alpha beta attic")
     wait(5)
-    shoot_dialog(window, "machines")
+    shoot(window, "machines")
+    window.overview.monitor.prometheus.polled.emit(FleetPoll(lab(), (), time.time(), {}))
+    wait(2)
+    shoot(window, "machines-100")
     window.machines.pick("attic")
     window.show_tab("Live")
     shoot(window, "live-unreachable")

@@ -1,4 +1,6 @@
+import getpass
 import json
+import os
 import signal
 from contextlib import ExitStack, closing, suppress
 
@@ -227,3 +229,16 @@ def test_the_overview_says_what_differs_and_one_machine_down_holds_up_no_other(
     )
     rigproof("machines", "remove", "gamma")
     assert len(rigproof.json("machines")["machines"]) == 2
+
+
+def test_the_overview_says_who_is_on_a_machine_with_nothing_of_ours(site, rigproof, tmp_path):
+    report = outputs.smi(outputs.smi_gpu("0a"), outputs.smi_gpu("0b"))
+    rows = smi_csv().replace("97 %, 2048 MiB", "0 %, 2 MiB", 1)
+    site.add("gpu1").install_smi(report, rows, processes=f"GPU-1, {os.getpid()}, python, 2048 MiB")
+    rigproof("machines", "add", "gpu1")
+    found = rigproof.json("machines", "--report", tmp_path / "fleet.md")
+    [machine] = found["machines"]
+    assert [gpu["state"] for gpu in machine["gpus"]] == ["free", "busy"]
+    assert (machine["load_percent"], machine["users"]) == (48.5, [getpass.getuser()])
+    assert found["verdict"].startswith("1 of 2 GPUs free")
+    assert found["verdict"] in (tmp_path / "fleet.md").read_text()

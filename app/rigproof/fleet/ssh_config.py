@@ -1,4 +1,4 @@
-"""The machines that the user's ssh config names. The file is only read, and nothing in it is run."""
+"""The machines that the user's ssh config names. Nothing in the file is run."""
 
 import glob
 import re
@@ -91,7 +91,8 @@ def _directives(path: Path, read: set[Path], depth: int) -> Iterator[tuple[str, 
         for pattern in words:
             # A relative path starts from ~/.ssh, whichever file it is in.
             whole = Path.home() / pattern[2:] if pattern[:2] == "~/" else Path(pattern)
-            for name in sorted(glob.glob(str(whole), root_dir=ssh_config_path().parent)):
+            found_files = glob.glob(str(whole), root_dir=ssh_config_path().parent)  # noqa: PTH207
+            for name in sorted(found_files):
                 if (included := ssh_config_path().parent / name).is_file():
                     yield from _directives(included, read, depth + 1)
 

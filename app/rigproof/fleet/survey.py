@@ -15,6 +15,10 @@ from rigproof.machine.diagnosis import Diagnosis, diagnose
 Survey = Mapping[str, Diagnosis | RigproofError]
 
 
+class MachineBusyError(RigproofError):
+    """Other people's jobs left no room for a check. That is no fault."""
+
+
 def surveyed(host: str, catalog: Catalog, cancel: threading.Event) -> Diagnosis | RigproofError:
     try:
         return diagnose(machine_at(host, catalog, cancel), catalog)

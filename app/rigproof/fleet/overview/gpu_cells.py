@@ -51,6 +51,18 @@ def gpu_cell(
     return GpuCell(gpu, GpuState.BUSY if jobs else _state_by_readings(gpu), users)
 
 
+def with_allocated(cells: Sequence[GpuCell], allocated: int) -> list[GpuCell]:
+    """A GPU that a scheduler has given to a job is not free, however idle it looks.
+
+    Only their number is known, so short of all of them, that many more become unknown.
+    """
+    state = GpuState.BUSY if allocated >= len(cells) else GpuState.UNKNOWN
+    idle = [place for place, cell in enumerate(cells) if cell.state is GpuState.FREE]
+    unseen = allocated - sum(cell.state is GpuState.BUSY for cell in cells)
+    taken = idle[: max(unseen, 0)]
+    return [c._replace(state=state) if place in taken else c for place, c in enumerate(cells)]
+
+
 def subject_of(gpu: GpuDetail) -> str:
     """As findings name it."""
     return gpu.bus_id or gpu.label

@@ -8,7 +8,7 @@ from rigproof.core.findings import Finding, Severity
 from rigproof.core.processes.ssh import KeyRefusedError
 from rigproof.fleet.overview.gpu_cells import subject_of
 from rigproof.fleet.overview.problem_kinds import XID_IDS, KindFacts, ProblemKind, kind_of
-from rigproof.fleet.survey import failure_finding
+from rigproof.fleet.survey import MachineBusyError, failure_finding
 from rigproof.hardware.causes import with_causes
 from rigproof.live.sample import Sample
 from rigproof.machine.diagnosis import Diagnosis
@@ -80,7 +80,9 @@ def _seriousness(told: MachineFinding) -> int:
 
 def _unchecked(host: str, failure: RigproofError, sample: Sample | None) -> MachineFinding:
     finding = failure_finding(host, failure)
-    if sample and sample.gpus:
+    if isinstance(failure, MachineBusyError):
+        finding = finding.replace(title="Not checked: Slurm has no room")
+    if isinstance(failure, MachineBusyError) or (sample and sample.gpus):
         finding = finding.replace(id=NOT_CHECKED, severity=Severity.UNKNOWN)
-    is_refused = isinstance(failure, KeyRefusedError)
-    return MachineFinding(finding, ProblemKind(finding.id, finding.severity, is_refused or None))
+    variant = type(failure) if isinstance(failure, KeyRefusedError | MachineBusyError) else None
+    return MachineFinding(finding, ProblemKind(finding.id, finding.severity, variant))

@@ -35,6 +35,8 @@ _OF_THE_GPU: dict[str, Callable[[GpuDetail], Hashable]] = {
     "errors.memory": _memory_faults,
     "link.narrow": lambda gpu: gpu.pcie_lanes,
     "link.lost-lanes": lambda gpu: gpu.pcie_lanes,
+    "link.few-lanes": lambda gpu: gpu.pcie_lanes,
+    "link.older-generation": lambda gpu: gpu.max_pcie_gen,
     "link.slow": lambda gpu: gpu.pcie_gen,
     "throttle.power-limit": lambda gpu: gpu.power_limit_w,
 }

@@ -26,6 +26,7 @@ class FleetReadings:
         self._samples: dict[str, Sample] = {}
         self._xids: dict[str, _Xids] = {}
         self._rows: dict[str, tuple[tuple[object, ...], MachineRow]] = {}
+        self._allocated: dict[str, int] = {}
         self._outdated: set[str] = set()
         self._lock = threading.RLock()
 
@@ -33,8 +34,9 @@ class FleetReadings:
         found = self._checks.get(host)
         return found if isinstance(found, Diagnosis) else None
 
-    def add_checks(self, survey: Survey) -> None:
+    def add_checks(self, survey: Survey, allocated_gpus: Mapping[str, int] | None = None) -> None:
         with self._lock:
+            self._allocated.update(allocated_gpus or {})
             self._checks.update(survey)
 
     def add_visit(self, host: str, found: Diagnosis | RigproofError, sample: Sample | None) -> None:
@@ -82,7 +84,10 @@ class FleetReadings:
             return built[1]
         if sample and is_outdated:
             sample = _without_readings(sample)
-        row = machine_row(host, sample, found, xids, awaits_check=awaits_check)
+        allocated = self._allocated.get(host, 0)
+        row = machine_row(
+            host, sample, found, xids, awaits_check=awaits_check, allocated_gpus=allocated
+        )
         self._rows[host] = inputs, row
         return row
 

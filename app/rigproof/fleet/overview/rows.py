@@ -7,7 +7,7 @@ from statistics import fmean
 
 from rigproof.core.errors import RigproofError
 from rigproof.core.findings import Finding, Severity
-from rigproof.fleet.overview.gpu_cells import GpuCell, GpuState, gpu_cell
+from rigproof.fleet.overview.gpu_cells import GpuCell, GpuState, gpu_cell, with_allocated
 from rigproof.fleet.overview.machine_findings import MachineFinding, machine_findings
 from rigproof.fleet.traits import MachineTraits, checked_traits, sampled_traits
 from rigproof.hardware.gpu import Gap
@@ -55,6 +55,7 @@ def machine_row(
     xids: Mapping[str, Iterable[int]] | None = None,
     *,
     awaits_check: bool = False,
+    allocated_gpus: int = 0,
 ) -> MachineRow:
     """`xids` are those behind the sample's alerts, by each GPU's key."""
     check = found if isinstance(found, Diagnosis) else None
@@ -65,6 +66,8 @@ def machine_row(
         cells = [GpuCell(GpuDetail.blank(gpu, Gap.STALE), GpuState.UNKNOWN) for gpu in gpus]
     else:
         cells = [gpu_cell(gpu, sample.processes if sample else (), findings) for gpu in gpus]
+    if allocated_gpus:
+        cells = with_allocated(cells, allocated_gpus)
     traits = checked_traits(check.exam) if check else sampled_traits(sample)
     health = _health(sample, check, findings, cells, awaits_check and found is None)
     loads = [load for cell in cells if (load := cell.gpu.load_percent) is not None]

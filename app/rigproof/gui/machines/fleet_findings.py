@@ -1,6 +1,6 @@
 """The fleet's findings. One that is clicked narrows the table to its machines."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
@@ -35,12 +35,22 @@ class FleetFindings(QWidget):
         has_more = len(every) > _MOST_PROBLEMS
         self._footnote.show_if_any(f"And {more}: sort by Worst finding." if has_more else "")
         if tuple(shown) != self.list.findings:
-            self.list.show_findings(shown, _gpus_named(fleet, shown))
-            if self.picked:
-                self.list.pick(_successor(self.picked, shown))
+            self._rebuild(shown, _gpus_named(fleet, shown))
 
     def unpick(self) -> None:
+        self._take_the_focus()
         self.list.pick(None)
+
+    def _rebuild(self, findings: Sequence[Finding], gpus: Collection[str]) -> None:
+        self._take_the_focus()
+        self.list.show_findings(findings, gpus)
+        if self.picked:
+            self.list.pick(_successor(self.picked, findings))
+
+    def _take_the_focus(self) -> None:
+        """A card is picked by the focus, which one that goes would hand to the next."""
+        if (focused := self.focusWidget()) and focused.hasFocus():
+            self.setFocus()
 
     def _take_pick(self, finding: Finding | None) -> None:
         """One about a source has no machines to narrow the table to."""

@@ -88,10 +88,10 @@ class FleetModel(QAbstractTableModel):
         self.headerDataChanged.emit(Qt.Orientation.Horizontal, 0, FINDING)
         self.show_rows(self.rows)
 
-    def rowCount(self, parent: AnyIndex = _TOP) -> int:
+    def rowCount(self, parent: AnyIndex = _TOP) -> int:  # noqa: N802
         return 0 if parent.isValid() else len(self.rows)
 
-    def columnCount(self, parent: AnyIndex = _TOP) -> int:
+    def columnCount(self, parent: AnyIndex = _TOP) -> int:  # noqa: N802
         return 0 if parent.isValid() else len(COLUMNS)
 
     def data(self, index: AnyIndex, role: int = _Role.DisplayRole) -> Any:
@@ -101,7 +101,7 @@ class FleetModel(QAbstractTableModel):
             return as_tooltip(self.data(index))
         return None
 
-    def headerData(
+    def headerData(  # noqa: N802
         self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole
     ) -> Any:
         if orientation is Qt.Orientation.Vertical:

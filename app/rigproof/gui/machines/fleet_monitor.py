@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 MOST_WATCHED = 64
 ROUND_EVERY_S = 300
 _REFRESH_MS = 1000
+_MOST_POP_UPS = 3
 
 
 class FleetMonitor(QObject):
@@ -86,6 +87,8 @@ class FleetMonitor(QObject):
         self.over_ssh = [] if self.is_awaiting_prometheus else unreported
         known, now = {*machines.hosts, *machines.reported}, set(self.over_ssh)
         self.readings.forget((self._known - known) | (now - before))
+        for host in self._known - known:
+            self._watchers.notifier.forget(host)
         self._known = known
         self._watched = self._watched & now if self.is_in_rounds else now
         for host in self._watched:
@@ -106,8 +109,17 @@ class FleetMonitor(QObject):
     def _take_poll(self, poll: "FleetPoll") -> None:
         self.readings.add_samples(poll.samples)
         self._of_source = poll.findings
+        if not self.is_awaiting_prometheus:
+            self._tell_the_tray(poll)
         self._machines.take_reported(poll.samples)
         self._stop_awaiting()
+
+    def _tell_the_tray(self, poll: "FleetPoll") -> None:
+        """A rack that loses power is a few pop-ups, and not one for each machine."""
+        with_news = [(host, sample) for host, sample in poll.samples.items() if sample.events]
+        for place, (host, sample) in enumerate(with_news):
+            told = sample if place < _MOST_POP_UPS else sample.model_copy(update={"events": ()})
+            self._watchers.notifier.take(told, host)
 
     def _lose_prometheus(self, failure: RigproofError) -> None:
         from rigproof.fleet.prometheus.findings import source_lost

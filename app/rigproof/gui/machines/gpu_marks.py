@@ -1,4 +1,4 @@
-"""A GPU's state as a small square. Each has its own shape, so that colour is never the only sign."""
+"""A GPU's state as a small square. Each has a shape, so that colour is never the only sign."""
 
 from functools import cache
 

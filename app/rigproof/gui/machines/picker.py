@@ -38,7 +38,8 @@ class MachinePicker(QWidget):
         self.choice.setEditable(True)
         self.choice.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         completer, box = self.choice.completer(), self.choice.lineEdit()
-        assert completer and box
+        assert completer
+        assert box
         completer.setCompletionMode(QCompleter.CompletionMode.PopupCompletion)
         completer.setFilterMode(Qt.MatchFlag.MatchContains)
         if popup := completer.popup():
