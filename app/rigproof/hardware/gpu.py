@@ -7,6 +7,8 @@ from rigproof.core.model import Frozen
 from rigproof.core.words import Reported
 from rigproof.hardware.pcie import BusId, Link, bus_id, link_of
 
+MAX_GPUS = 64
+
 
 class Gap(StrEnum):
     """Why a reading is None."""

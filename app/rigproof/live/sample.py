@@ -8,10 +8,10 @@ from pydantic import AfterValidator, Field
 from rigproof.core.findings import Finding
 from rigproof.core.model import Frozen
 from rigproof.core.words import Reported, one_line
+from rigproof.hardware.gpu import MAX_GPUS
 from rigproof.hardware.gpu_detail import GpuDetail, Quantity
 from rigproof.machine.model.driver import Driver
 from rigproof.machine.model.pci import PciDevice
-from rigproof.machine.model.snapshot import MAX_GPUS
 
 UNREACHABLE = "host.unreachable"
 # Training commands run far past the length of other reported text.

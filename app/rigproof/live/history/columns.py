@@ -1,7 +1,7 @@
 """A sample as a row of numbers, which is how history keeps it."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from operator import attrgetter
 from typing import Any
@@ -57,6 +57,13 @@ class ColumnLayout(Frozen):
         names += [(n, reading) for n in range(len(self.gpus)) for reading in self.gpu_readings]
         return {name: column for column, name in enumerate(names)}
 
+    def columns_in(self, other: "ColumnLayout") -> dict[int, int]:
+        """For each column that `other` has too, its number there. This has all of its GPUs."""
+        places = {gpu.key: place for place, gpu in enumerate(self.gpus)}
+        moved = {HOST: HOST} | {n: places[gpu.key] for n, gpu in enumerate(other.gpus)}
+        names = (((moved[place], reading), n) for (place, reading), n in other.columns.items())
+        return {self.columns[name]: n for name, n in names if name in self.columns}
+
     def taking_in(self, gpus: Sequence[GpuDetail]) -> "ColumnLayout":
         """Itself, unless these add to what it knows. A GPU with no readings keeps its facts."""
         known = [*self.gpus, *(GpuFacts(index=n) for n in range(len(self.gpus), len(gpus)))]
@@ -74,6 +81,12 @@ class ColumnLayout(Frozen):
 
 
 _FACTS = tuple(GpuFacts.model_fields)
+
+
+def joined_layout(layouts: Iterable[ColumnLayout]) -> ColumnLayout:
+    """A GPU is the same one in each if its UUID or address is."""
+    gpus = {gpu.key: gpu for layout in layouts for gpu in layout.gpus}
+    return ColumnLayout(gpus=sorted(gpus.values(), key=lambda gpu: gpu.index))
 
 
 def row_of(sample: Sample) -> list[float]:

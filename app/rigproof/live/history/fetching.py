@@ -14,7 +14,8 @@ from rigproof.core.storage.checksums import checksum
 from rigproof.core.storage.history_file import transaction
 from rigproof.core.storage.history_repair import with_history
 from rigproof.core.words import one_line
-from rigproof.live.history.store import KEPT_S, Store
+from rigproof.live.history.rows import KEPT_S
+from rigproof.live.history.store import Store
 from rigproof.live.history.transfer import HistoryPage
 from rigproof.live.jobs.store import JobStore
 

@@ -3,15 +3,14 @@
 import math
 import os
 import sqlite3
-
-import numpy as np
+from collections.abc import Sequence
 
 from rigproof.core.findings import Finding, Remedy, Severity
 from rigproof.core.processes.owners import Owner, this_boot
 from rigproof.core.storage.history_repair import Row, SpoiltRowsError
 from rigproof.core.words import watts
-from rigproof.live.history.store import Store
-from rigproof.live.history.trace import Trace
+from rigproof.live.history.columns import ColumnLayout
+from rigproof.live.history.rows import RowStore
 from rigproof.live.sample import Event
 from rigproof.live.wording import date_and_time
 
@@ -49,7 +48,7 @@ def has_gone_down(sql: sqlite3.Connection, machine: str) -> bool:
 def last_interruption(sql: sqlite3.Connection, machine: str, *, for_window: bool) -> Event | None:
     """A terminal is told of each once, and so is the window."""
     rows = sql.execute("SELECT * FROM watches WHERE machine = ? ORDER BY last_time", [machine])
-    store, latest = Store(sql, machine), None
+    store, latest = RowStore(sql, machine), None
     for row in rows.fetchall():
         if _is_spoilt("watches", row):
             raise SpoiltRowsError("The history's watches are damaged.", _is_spoilt)
@@ -62,8 +61,8 @@ def last_interruption(sql: sqlite3.Connection, machine: str, *, for_window: bool
             end_watch(sql, watch)
         if last_s is not None:
             store.roll_up(last_s)
-            minute = store.read("seconds", last_s - 60, last_s)
-            finding = _finding(minute, last_s, owner.is_of_this_boot)
+            peaks = _peaks(*store.seconds(last_s - 60, last_s))
+            finding = _finding(peaks, last_s, owner.is_of_this_boot)
             latest = Event(unix_time_s=last_s, finding=finding)
             store.add_events([latest])
     return latest
@@ -79,7 +78,7 @@ def _is_spoilt(table: str, row: Row) -> bool:
     return not (is_a_time and 0 < facts[3] < _MOST_PIDS and math.isfinite(facts[4]))
 
 
-def _finding(minute: Trace, last_s: float, is_same_boot: bool) -> Finding:
+def _finding(peaks: str, last_s: float, is_same_boot: bool) -> Finding:
     when = date_and_time(last_s)
     remedies = [LastMinute(label="Show the last minute", unix_time_s=last_s)]
     if is_same_boot:
@@ -95,25 +94,23 @@ def _finding(minute: Trace, last_s: float, is_same_boot: bool) -> Finding:
         id=WENT_DOWN,
         severity=Severity.WARNING,
         title="The machine went down",
-        message=f"The machine went down without warning at {when}.{_peaks(minute)}",
+        message=f"The machine went down without warning at {when}.{peaks}",
         fix="A cut at the peak of the draw points to the PSU or the breaker, and one at a high "
         "temperature to cooling. Check shows what the kernel logged before it.",
         remedies=remedies,
     )
 
 
-def _peaks(minute: Trace) -> str:
-    places = range(len(minute.layout.gpus))
-    if not (places and len(minute)):
-        return ""
-    draws_w, temperatures_c = (
-        np.nan_to_num([minute.series(place, [reading]) for place in places])
-        for reading in ("power_w", "temperature_c")
-    )
-    total_w = draws_w.sum(axis=0)
+def _peaks(layout: ColumnLayout, seconds: Sequence[Sequence[float]]) -> str:
+    def known(row: Sequence[float], reading: str) -> list[float]:
+        numbers = (row[layout.columns[place, reading]] for place in range(len(layout.gpus)))
+        return list(filter(math.isfinite, numbers))
+
+    totals_w = [sum(known(row, "power_w")) for row in seconds]
+    temperatures_c = [each for row in seconds for each in known(row, "temperature_c")]
     facts = []
-    if total_w.any():
-        facts.append(f"drew up to {watts(total_w.max())}, and {watts(total_w[-1])} at the end")
-    if temperatures_c.any():
-        facts.append(f"reached {temperatures_c.max():.0f} °C")
+    if any(totals_w):
+        facts.append(f"drew up to {watts(max(totals_w))}, and {watts(totals_w[-1])} at the end")
+    if any(temperatures_c):
+        facts.append(f"reached {max(temperatures_c):.0f} °C")
     return f" In its last minute the GPUs {'; they '.join(facts)}." if facts else ""

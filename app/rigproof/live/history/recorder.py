@@ -10,8 +10,6 @@ from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 
-import numpy as np
-
 from rigproof.core.errors import RigproofError
 from rigproof.core.findings import Finding, Severity
 from rigproof.core.processes.ssh import THIS_MACHINE
@@ -22,12 +20,12 @@ from rigproof.core.storage.database import (
     explained_failures,
     file_id,
 )
+from rigproof.core.storage.float32 import packed_floats
 from rigproof.core.storage.history_file import open_history, transaction
 from rigproof.core.storage.history_repair import repair
 from rigproof.live.history import interruptions
 from rigproof.live.history.columns import ColumnLayout, row_of
-from rigproof.live.history.store import Store
-from rigproof.live.history.trace import Trace
+from rigproof.live.history.rows import PackedRows, RowStore
 from rigproof.live.jobs.ledger import Ledger, LedgerPage
 from rigproof.live.jobs.store import JobStore
 from rigproof.live.sample import Event, Sample
@@ -47,7 +45,7 @@ class Recorder:
         self.problem: Finding | None = None
         self._news: queue.SimpleQueue[Event] = queue.SimpleQueue()
         self._layout = ColumnLayout()
-        self._rows: deque[tuple[ColumnLayout, float, list[float]]] = deque(maxlen=_MOST_WAITING)
+        self._rows: deque[tuple[ColumnLayout, float, bytes]] = deque(maxlen=_MOST_WAITING)
         self._events: deque[Event] = deque(maxlen=_MOST_WAITING)
         self._ledger = Ledger()
         self._pages: deque[LedgerPage] = deque(maxlen=_MOST_WAITING)
@@ -62,7 +60,7 @@ class Recorder:
 
     def add(self, sample: Sample) -> None:
         self._layout = self._layout.taking_in(sample.gpus)
-        self._rows.append((self._layout, sample.unix_time_s, row_of(sample)))
+        self._rows.append((self._layout, sample.unix_time_s, packed_floats(row_of(sample))))
         self._events.extend(sample.events)
         self._pages.extend(self._ledger.add(sample))
 
@@ -116,10 +114,10 @@ class Recorder:
             self._check()
         rows, events, pages = self._rows.copy(), self._events.copy(), self._pages.copy()
         with explained_failures(self._path), transaction(self._connected()) as sql:
-            store, jobs = Store(sql, self._machine), JobStore(sql, self._machine)
+            store, jobs = RowStore(sql, self._machine), JobStore(sql, self._machine)
             for layout, alike in groupby(rows, lambda row: row[0]):
-                _, times_s, numbers = zip(*alike, strict=True)
-                store.add(Trace(layout, np.array(times_s), np.array(numbers, np.float32)))
+                _, times_s, readings = zip(*alike, strict=True)
+                store.add_rows("seconds", PackedRows(layout, times_s, readings))
             store.add_events(events)
             for page in pages:
                 jobs.add(page)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rigproof.hardware.readings import Kept, fields_kept
-from rigproof.live.history.columns import ColumnLayout, sample_of
+from rigproof.live.history.columns import ColumnLayout, joined_layout, sample_of
 from rigproof.live.sample import Sample
 
 Series = NDArray[np.float64]
@@ -100,21 +100,17 @@ class Trace:
 
 
 def joined(traces: Sequence[Trace]) -> Trace:
-    """In order of time. A GPU is the same one in each if its UUID or address is."""
-    gpus = {gpu.key: gpu for trace in traces for gpu in trace.layout.gpus}
-    layout = ColumnLayout(gpus=sorted(gpus.values(), key=lambda gpu: gpu.index))
-    places = {gpu.key: place for place, gpu in enumerate(layout.gpus)}
+    """In order of time, and in one layout that has every GPU."""
+    layout = joined_layout(trace.layout for trace in traces)
     has_ranges = any(trace.low is not None for trace in traces)
     times_s = np.concatenate([np.empty(0), *(trace.times_s for trace in traces)])
     shape = (len(times_s), len(layout.columns))
     blocks = [np.full(shape, np.nan, np.float32) for _ in range(3 if has_ranges else 1)]
     top = 0
     for trace in traces:
-        moved = {n: places[gpu.key] for n, gpu in enumerate(trace.layout.gpus)}
-        names = [(moved.get(place, place), reading) for place, reading in trace.layout.columns]
-        kept = [column for column, name in enumerate(names) if name in layout.columns]
-        targets = [layout.columns[names[column]] for column in kept]
-        is_alike = names == list(layout.columns)
+        sources = layout.columns_in(trace.layout)
+        targets, kept = list(sources), list(sources.values())
+        is_alike = targets == kept and len(kept) == len(layout.columns) == len(trace.layout.columns)
         for block, rows in zip(blocks, (trace.mean, trace.low, trace.high), strict=False):
             source = trace.mean if rows is None else rows
             if is_alike:

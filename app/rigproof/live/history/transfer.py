@@ -13,11 +13,12 @@ from pydantic import Field
 
 from rigproof.core.model import Frozen
 from rigproof.live.history.columns import ColumnLayout
+from rigproof.live.history.rows import KEPT_S
 from rigproof.live.history.sources import MachineHistory, merged_traces
-from rigproof.live.history.store import KEPT_S, Store
+from rigproof.live.history.store import Store
 from rigproof.live.history.trace import Trace
 from rigproof.live.jobs.ledger import JobIdentity, LedgerPage, XidRecord
-from rigproof.live.jobs.minutes import SHARE, JobMinute
+from rigproof.live.jobs.minutes import SHARE_BYTES, JobMinute, unpacked_shares
 from rigproof.live.jobs.store import JobStore
 from rigproof.live.jobs.usage import Opened, events_in, facts_in, minutes_in, xids_in
 from rigproof.live.sample import Event
@@ -75,9 +76,11 @@ class HistoryPage(Frozen):
             store.add(trace.unpacked())
         store.add_events(each for each in self.events if 0 <= each.unix_time_s <= self.end_s)
         minutes = [
-            JobMinute(time_s, watched, np.frombuffer(_unpacked(shares), SHARE))
+            JobMinute(time_s, watched, _unpacked(shares))
             for time_s, watched, shares in self.minutes
         ]
+        if any(len(each.shares) % SHARE_BYTES for each in minutes):
+            raise ValueError("A job's share of a minute is cut short")
         xids = [XidRecord(*each) for each in self.xids]
         JobStore(sql, machine).add(LedgerPage(self.end_s, self.jobs, minutes, xids), is_copy=True)
 
@@ -107,14 +110,14 @@ def _page(start_s: int, end_s: int, now_s: int, histories: Sequence[Opened]) -> 
     ]
     minutes = list(minutes_in(job_stores, start_s, last_s))
     xids = xids_in(job_stores, start_s, last_s)
-    jobs = {job for each in minutes for job in each.shares["job"].tolist()}
+    jobs = {share.job for each in minutes for share in unpacked_shares(each.shares)}
     return HistoryPage(
         start_s=start_s,
         end_s=end_s,
         traces=[PackedTrace.of(trace) for trace in traces if len(trace)],
         events=events_in(histories, start_s, last_s),
         jobs=facts_in(job_stores, jobs.union(*(each.jobs for each in xids))),
-        minutes=[(*each[:2], _packed(each.shares.tobytes())) for each in minutes],
+        minutes=[(*each[:2], _packed(each.shares)) for each in minutes],
         xids=xids,
     )
 

@@ -5,12 +5,10 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from rigproof.core.model import Frozen
 from rigproof.core.words import Reported
 from rigproof.hardware.gpu_detail import GpuDetail
-from rigproof.live.jobs.minutes import SHARE, JobMinute, Shares, summed
+from rigproof.live.jobs.minutes import JobMinute, JobShare, packed_shares, summed
 from rigproof.live.jobs.xid_hits import RecentProcesses, may_be_a_job
 from rigproof.live.sample import CommandLine, GpuProcess, Sample
 
@@ -64,7 +62,7 @@ class Ledger:
         self._hour = self._minute_s = self._watched = 0
         self._jobs: dict[int, JobIdentity] = {}
         self._xids: list[XidRecord] = []
-        self._shares: list[Shares] = []
+        self._shares: list[bytes] = []
         self._processes: tuple[GpuProcess, ...] = ()
         self._by_gpu: dict[str, list[tuple[int, GpuProcess]]] = {}
 
@@ -79,7 +77,7 @@ class Ledger:
                 pages += self.turn_page() if self._watched else []
                 self._minute_s = minute_s
             if rows := [row for gpu in sample.gpus for row in self._shares_of(gpu, seconds)]:
-                self._shares.append(np.array(rows, SHARE))
+                self._shares.append(packed_shares(rows))
                 self._watched |= (1 << seconds.stop) - (1 << seconds.start)
         # A new job is told of at once, and so is the end of the last.
         is_due = self._watched and (self._jobs or not sample.processes)
@@ -91,7 +89,7 @@ class Ledger:
         """What has not been given yet, if there is any."""
         if not (self._shares or self._xids):
             return []
-        shares = [summed(np.concatenate(self._shares))] if self._shares else []
+        shares = [summed(b"".join(self._shares))] if self._shares else []
         minutes = [JobMinute(self._minute_s, self._watched, each) for each in shares]
         page = LedgerPage(int(self._before_s or 0), self._jobs, minutes, self._xids)
         self._jobs, self._xids, self._shares, self._watched = {}, [], [], 0
@@ -135,7 +133,7 @@ class Ledger:
             yield minute_s, range(start - minute_s, min(stop - minute_s, 60))
             start = minute_s + 60
 
-    def _shares_of(self, gpu: GpuDetail, seconds: range) -> Iterator[tuple[float, ...]]:
+    def _shares_of(self, gpu: GpuDetail, seconds: range) -> Iterator[JobShare]:
         using = self._by_gpu.get(gpu.key, [])
         is_idle = gpu.load_percent is not None and gpu.load_percent <= _IDLE_PERCENT
         has_loads = any(process.load_percent for _, process in using)
@@ -151,7 +149,7 @@ class Ledger:
             active, idle_s = (0, count) if idle[n] else (seconds.stop, 0)
             gpu_s = weight * each_s
             when = (seconds.start, seconds.stop - 1, active)
-            yield (job, gpu.index, *when, gpu_s, gpu_s * power_w, held_gib, idle_s)
+            yield JobShare(job, gpu.index, *when, gpu_s, gpu_s * power_w, held_gib, idle_s)
 
 
 def _weights(processes: Sequence[GpuProcess], *, by_load: bool) -> list[float]:

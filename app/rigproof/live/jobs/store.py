@@ -4,13 +4,11 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator
 
-import numpy as np
-
 from rigproof.core.storage.checksums import checksum
 from rigproof.core.storage.history_events import SAME_EVENT_S
 from rigproof.core.storage.history_repair import intact_rows
 from rigproof.live.jobs.ledger import JobIdentity, LedgerPage, XidRecord
-from rigproof.live.jobs.minutes import SHARE, JobMinute
+from rigproof.live.jobs.minutes import JobMinute
 
 # A job's row is written again each hour, so one that is older than this has no minutes left.
 _SLACK_S = 86_400
@@ -47,7 +45,7 @@ class JobStore:
     def _add_minute(self, minute: JobMinute, is_copy: bool) -> None:
         for stored in [] if is_copy else list(self.minutes(minute.time_s, minute.time_s)):
             minute = stored.joined(minute)
-        row = (self._machine, minute.time_s, minute.watched, minute.shares.tobytes())
+        row = (self._machine, minute.time_s, minute.watched, minute.shares)
         self._sql.execute(
             "INSERT OR REPLACE INTO job_minutes VALUES (?, ?, ?, ?, ?)", [*row, checksum(*row)]
         )
@@ -69,7 +67,7 @@ class JobStore:
         )
         while batch := rows.fetchmany(_ROWS_AT_ONCE):
             for _, time_s, watched, shares, _ in intact_rows("job_minutes", batch):
-                yield JobMinute(time_s, watched, np.frombuffer(shares, SHARE))
+                yield JobMinute(time_s, watched, shares)
 
     def xids(self, start_s: float, end_s: float) -> list[XidRecord]:
         """The latest."""

@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 import numpy as np
+from numpy.typing import NDArray
 
-from rigproof.live.jobs.minutes import JobMinute, known_sums, starts_of
+from rigproof.live.jobs.minutes import SHARE_BYTES, SHARE_TYPES, JobMinute, JobShare
 
 _MINUTES_AT_ONCE = 500
+_SHARE = np.dtype([(name, f"<{SHARE_TYPES[n]}") for n, name in enumerate(JobShare._fields)])
 
 
 @dataclass
@@ -31,22 +33,22 @@ class JobTotal:
 def job_totals(minutes: Iterable[JobMinute]) -> dict[int, JobTotal]:
     """Takes them oldest first, and each only once."""
     totals: dict[int, JobTotal] = {}
-    remaining = (minute for minute in minutes if len(minute.shares))
+    remaining = (minute for minute in minutes if minute.shares)
     while batch := list(islice(remaining, _MINUTES_AT_ONCE)):
         _add(batch, totals)
     return totals
 
 
 def _add(batch: list[JobMinute], totals: dict[int, JobTotal]) -> None:
-    # Joining arrays of records one by one takes NumPy far longer.
-    shares = np.frombuffer(b"".join(each.shares.tobytes() for each in batch), batch[0].shares.dtype)
-    times_s = np.repeat([each.time_s for each in batch], [len(each.shares) for each in batch])
+    shares = np.frombuffer(b"".join(each.shares for each in batch), _SHARE)
+    counts = [len(each.shares) // SHARE_BYTES for each in batch]
+    times_s = np.repeat([each.time_s for each in batch], counts)
     order = np.argsort(shares["job"], kind="stable")
     shares, times_s = shares[order], times_s[order]
     # From here on a row is one job's minute, on all of its GPUs.
-    rows = starts_of(shares["job"], times_s)
+    rows = _starts_of(shares["job"], times_s)
     jobs, minutes_s = shares["job"][rows], times_s[rows]
-    held_gib = known_sums(shares["peak_gib"], rows)
+    held_gib = _known_sums(shares["peak_gib"], rows)
     first_s = minutes_s + np.minimum.reduceat(shares["first"], rows)
     last_s = minutes_s + np.maximum.reduceat(shares["last"], rows) + 1
     active = np.maximum.reduceat(shares["active"], rows)
@@ -56,8 +58,8 @@ def _add(batch: list[JobMinute], totals: dict[int, JobTotal]) -> None:
         np.minimum.reduceat(shares["idle_s"], rows),
         np.maximum.reduceat(shares["idle_s"], rows),
     ).astype(np.float64)
-    starts = starts_of(jobs)
-    gpu_s, joules = (known_sums(shares[name], rows[starts]) for name in ("gpu_s", "joules"))
+    starts = _starts_of(jobs)
+    gpu_s, joules = (_known_sums(shares[name], rows[starts]) for name in ("gpu_s", "joules"))
     gpus = np.split(shares["gpu"], rows[starts][1:])
     for n, (start, stop) in enumerate(zip(starts, [*starts[1:], len(jobs)], strict=True)):
         total = totals.setdefault(jobs.item(start), JobTotal(float(first_s[start])))
@@ -77,3 +79,16 @@ def _add(batch: list[JobMinute], totals: dict[int, JobTotal]) -> None:
             total.idle_run_s = float(rest_s + idle_s[at + 1 : stop].sum())
         else:
             total.idle_run_s += float(idle_s[start:stop].sum())
+
+
+def _starts_of(*keys: NDArray[np.generic]) -> NDArray[np.intp]:
+    """Where each run of rows with the same keys begins."""
+    differs = np.any([key[1:] != key[:-1] for key in keys], axis=0)
+    return np.flatnonzero(np.append(True, differs))
+
+
+def _known_sums(numbers: NDArray[np.floating], starts: NDArray[np.intp]) -> NDArray[np.float64]:
+    """Of each run. It is NaN only if all of the run is."""
+    is_known = ~np.isnan(numbers)
+    sums = np.add.reduceat(np.where(is_known, numbers, 0), starts, dtype=np.float64)
+    return np.where(np.logical_or.reduceat(is_known, starts), sums, np.nan)

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from rigproof.hardware.gpu import Gap
+from rigproof.hardware.gpu import MAX_GPUS, Gap
 from rigproof.hardware.gpu_detail import GpuDetail
-from rigproof.machine.model.snapshot import MAX_GPUS
 
 
 class KnownGpus:

@@ -16,8 +16,7 @@ from rigproof.core.model import Frozen
 from rigproof.core.paths import data_dir
 from rigproof.core.processes.ssh import THIS_MACHINE
 from rigproof.core.words import Reported
-from rigproof.hardware.gpu import GpuIdentity
-from rigproof.machine.model.snapshot import MAX_GPUS
+from rigproof.hardware.gpu import MAX_GPUS, GpuIdentity
 
 _MOST_BYTES = 2**20
 MOST_LANES = 32

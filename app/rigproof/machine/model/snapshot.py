@@ -10,6 +10,7 @@ from rigproof.core.errors import InputError
 from rigproof.core.json_mapping import Schema
 from rigproof.core.model import Frozen, validated
 from rigproof.core.words import Reported, quoted
+from rigproof.hardware import gpu
 from rigproof.hardware.gpu_detail import GpuDetail, Tally
 from rigproof.machine.model.driver import Driver
 from rigproof.machine.model.events import KernelLog
@@ -31,7 +32,7 @@ from rigproof.machine.model.tool_results import ToolResult
 
 FORMAT = 1
 KIND = "rigproof-snapshot"
-MAX_GPUS = 64
+MAX_GPUS = gpu.MAX_GPUS
 MAX_PCI_DEVICES = 10_000
 MAX_MESSAGES = 500
 MAX_RESULTS = 10_000

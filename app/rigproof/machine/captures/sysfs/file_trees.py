@@ -5,11 +5,14 @@ import os
 import posixpath
 import re
 import stat
-import tarfile
 from abc import ABC, abstractmethod
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import tarfile
 
 _MOST_BYTES = 4 * 2**20
 _MOST_LINKS = 16
@@ -111,6 +114,8 @@ class Archive(_InMemory):
     """It is read in memory, and never unpacked."""
 
     def __init__(self, content: bytes) -> None:
+        import tarfile
+
         super().__init__()
         self.is_cut = False
         try:
@@ -120,7 +125,7 @@ class Archive(_InMemory):
         except (tarfile.TarError, ValueError):
             self.is_cut = True
 
-    def _add(self, member: tarfile.TarInfo, content: bytes) -> None:
+    def _add(self, member: "tarfile.TarInfo", content: bytes) -> None:
         path = posixpath.normpath(f"/{member.name[:1000]}").lstrip("/")
         if member.issym():
             self._links[path] = member.linkname
