@@ -11,6 +11,8 @@ from rigproof.gui.machines.fleet_model import LOAD
 from tests.fleet.made_up import lab
 
 app, window = open_window()
+while not window.has_started or window.plan_tab.pages.count() < len(window.plan_tab.pages.titles):
+    app.processEvents()
 window.show_machines()
 view, samples, took_ms = window.overview, lab(1000), []
 # By load, so that every update moves the rows.

@@ -16,6 +16,7 @@ from rigproof.report.document import as_html
 from rigproof.report.overview import fleet_document
 from tests.fleet.made_up import gpu, lab, sample
 from tests.machine import outputs
+from tests.remote_side import write_program
 
 
 def finding(finding_id, severity, subject="0000:0a:00.0", **more):
@@ -160,6 +161,17 @@ def test_what_a_source_does_not_cover_is_said_once_and_is_no_trouble():
 def test_a_gpu_that_slurm_has_given_out_is_not_free(allocated, expected):
     row = machine_row("n1", sample(3, users=["ana"]), None, allocated_gpus=allocated)
     assert states(row) == expected.split()
+
+
+def test_a_busy_node_is_an_unknown_and_one_that_is_down_an_error(rigproof, tmp_path, monkeypatch):
+    nodes = "n1|gpu*|up|infinite|allocated|gpu:8|gpu:8|none|\nn2|gpu*|up|infinite|down|gpu:8||PSU|"
+    write_program(tmp_path / "bin/sinfo", f"echo '{nodes}'")
+    for program in ("srun", "squeue", "scancel"):
+        write_program(tmp_path / "bin" / program, "exit 1")
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=":")
+    busy, down = rigproof.json("machines", "--slurm", "n[1-2]", status=1)["machines"]
+    assert (busy["severity"], busy["finding_ids"]) == ("unknown", ["cluster.not-checked"])
+    assert (down["severity"], down["finding_ids"]) == ("error", ["host.unreachable"])
 
 
 @pytest.mark.parametrize(

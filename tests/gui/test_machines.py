@@ -28,9 +28,9 @@ def listed(overview):
 
 def poll(user, samples):
     overview = user.window.overview
-    before = overview.fleet
     overview.monitor.prometheus.polled.emit(FleetPoll(samples, (), 0, {}))
-    user.waits_for(lambda: overview.fleet is not before and set(statuses(overview)) == set(samples))
+    newest = {id(each.gpus[0]) for each in samples.values()}
+    user.waits_for(lambda: {id(row.cells[0].gpu) for row in overview.fleet.rows} == newest)
 
 
 @pytest.fixture

@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from rigproof.bench.network.ports import EndPort, graded_by_ports
 from rigproof.bench.results import Event, Result
+from rigproof.core.errors import RigproofError
 from rigproof.core.findings import Finding
+from rigproof.fleet.differences import TRAITS
 from rigproof.hardware.gpu import GpuReading
 from rigproof.hardware.gpu_detail import GpuDetail
 from rigproof.hardware.systems import System
@@ -13,6 +15,7 @@ from rigproof.live.wording import readings_in_words
 from rigproof.machine.analysis.cards import Card
 from rigproof.machine.analysis.driver_causes import driver_mismatch
 from rigproof.machine.analysis.examination import Examination
+from rigproof.machine.diagnosis import Diagnosis
 from rigproof.plan.build import Build
 from rigproof.plan.checklist import assembly_steps
 from rigproof.plan.estimates.calibration import Calibration
@@ -63,3 +66,8 @@ def decoding_pace(
 ) -> Throughput:
     serving = llama_cpp.serve(job, fleet, loads, Offload(0, spilled_share(loads)), fitted)
     return Throughput(serving.per_s, serving.parts_s)
+
+
+def traits_of(found: Diagnosis | RigproofError | None) -> dict[str, str]:
+    exam = found.exam if isinstance(found, Diagnosis) else None
+    return {name: trait(exam) if exam else "" for name, trait in TRAITS.items()}

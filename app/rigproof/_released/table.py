@@ -236,7 +236,10 @@ NAMES = {
     "plan.rules.value": {"supply_efficiency": "psu_efficiency"},
     "report.drawings.estimates": {"draw_candidates": "report.drawings.candidates:draw_candidates"},
     "plan.rules.workload": {"model_fit": "plan.rules.model_fit:model_fit"},
-    "report.overview": {"surveyed": "fleet.survey:surveyed"},
+    "report.overview": {
+        "surveyed": "fleet.survey:surveyed",
+        "traits_of": "_released.retired:traits_of",
+    },
     "tune.protocol": {"Change": "SettingChange", "Point": "SweepPoint", "Request": "TuneRequest"},
 }
 

@@ -1,7 +1,7 @@
 """The whole fleet at one moment: its rows, its findings and the line that leads."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,21 +17,25 @@ _MOST_MODELS = 4
 
 @dataclass(frozen=True)
 class FleetOverview:
-    rows: tuple[MachineRow, ...] = ()
+    rows: tuple[MachineRow, ...]
     # The subjects of each begin with the machines that it is about.
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[Finding, ...]
+    gpu_counts: Mapping[GpuState, int]
+    free_by_model: Counter[str]
 
     @classmethod
     def of(cls, rows: Iterable[MachineRow], of_sources: Iterable[Finding] = ()) -> "FleetOverview":
         """`of_sources` are findings about where the readings come from."""
         rows = tuple(rows)
         unlike = differences_among({row.host: row.traits for row in rows})
-        return cls(rows, most_serious_first([*of_sources, *grouped_findings(rows), *unlike]))
-
-    @cached_property
-    def gpu_counts(self) -> dict[GpuState, int]:
-        counts = Counter(cell.state for row in self.rows for cell in row.cells)
-        return {state: counts[state] for state in GpuState}
+        cells = [cell for row in rows for cell in row.cells]
+        counts = Counter(cell.state for cell in cells)
+        return cls(
+            rows,
+            most_serious_first([*of_sources, *grouped_findings(rows), *unlike]),
+            {state: counts[state] for state in GpuState},
+            Counter(cell.gpu.short_model for cell in cells if cell.state is GpuState.FREE),
+        )
 
     @cached_property
     def severity(self) -> Severity | None:
@@ -51,8 +55,7 @@ class FleetOverview:
 
     @cached_property
     def summary(self) -> str:
-        cells = (cell for row in self.rows for cell in row.cells)
-        free = Counter(cell.gpu.short_model for cell in cells if cell.state is GpuState.FREE)
+        free = self.free_by_model
         models = [f"{count:,} × {model}" for model, count in free.most_common(_MOST_MODELS)]
         models += ["others"] if len(free) > _MOST_MODELS else []
         others = (

@@ -84,5 +84,6 @@ def _unchecked(host: str, failure: RigproofError, sample: Sample | None) -> Mach
         finding = finding.replace(title="Not checked: Slurm has no room")
     if isinstance(failure, MachineBusyError) or (sample and sample.gpus):
         finding = finding.replace(id=NOT_CHECKED, severity=Severity.UNKNOWN)
-    variant = type(failure) if isinstance(failure, KeyRefusedError | MachineBusyError) else None
+    has_own_fix = isinstance(failure, KeyRefusedError | MachineBusyError)
+    variant = type(failure).__name__ if has_own_fix else None
     return MachineFinding(finding, ProblemKind(finding.id, finding.severity, variant))

@@ -36,7 +36,8 @@ class FleetTable(QTableView):
     chosen_changed = Signal()
 
     def __init__(self) -> None:
-        super().__init__(showGrid=False, wordWrap=False, tabKeyNavigation=False)
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setTabKeyNavigation(False)
         self.setAccessibleName("Machines")
         self.fleet = FleetModel(self)
         self.setModel(self.fleet)
@@ -59,7 +60,8 @@ class FleetTable(QTableView):
 
     @property
     def chosen(self) -> list[MachineRow]:
-        spans = self.selectionModel().selection()
+        selection = self.selectionModel().selection()
+        spans = map(selection.at, range(selection.count()))
         places = {place for span in spans for place in range(span.top(), span.bottom() + 1)}
         return [self.fleet.rows[place] for place in sorted(places)]
 

@@ -39,7 +39,7 @@ class Overview(QWidget):
 
     def __init__(self, machines: Machines, watchers: Watchers) -> None:
         super().__init__()
-        self._machines, self.fleet = machines, FleetOverview()
+        self._machines, self.fleet = machines, FleetOverview.of(())
         self.monitor = FleetMonitor(self, machines, watchers)
         self.verdict, self.table, self.findings = VerdictBanner(), FleetTable(), FleetFindings()
         self.name = QLineEdit(placeholderText="Names, or gpu[01-10]")
