@@ -116,7 +116,7 @@ def _outputs(
         if receivers := [notify] if isinstance(notify, str | PathLike) else notify:
             from rigproof.live.outputs.notifications import Notifier, notification_urls
 
-            notifier = Notifier(notification_urls(list(map(fspath, receivers))))
+            notifier = Notifier(notification_urls([fspath(each) for each in receivers]))
             outputs.append(stack.enter_context(closing(notifier)))
         yield outputs
 

@@ -40,8 +40,9 @@ class MachineJudge:
 
     def rehearse(self, scrapes: Sequence[Scrape], at_s: float) -> None:
         """Judges the moment before the first that is shown."""
-        self._has_judged = True
-        self._untold += self.judged(sample_of(scrapes, at_s), scrapes).events
+        if scrapes:
+            self._has_judged = True
+            self._untold += self.judged(sample_of(scrapes, at_s), scrapes).events
 
     def judged(
         self,

@@ -16,7 +16,14 @@ from rigproof.fleet.prometheus.client import PrometheusClient
 from rigproof.fleet.prometheus.one_machine import PrometheusMachine
 from rigproof.fleet.prometheus.presence import stale_after_s
 from rigproof.fleet.prometheus.samples import sample_of
-from rigproof.fleet.prometheus.scrapes import ALL_METRICS, Exporter, Scrapes, gpu_key, scrapes_at
+from rigproof.fleet.prometheus.scrapes import (
+    ALL_METRICS,
+    Exporter,
+    Scrapes,
+    gpu_key,
+    scrapes_at,
+    scrapes_of,
+)
 from rigproof.live.history.columns import ColumnLayout, row_of
 from rigproof.live.history.sources import MachineHistory
 from rigproof.live.history.trace import Trace, joined
@@ -77,7 +84,7 @@ class PrometheusHistory(MachineHistory):
             [
                 sample_of(scrapes, first_s + place * step_s)
                 for place, moment in enumerate(moments)
-                if (scrapes := [moment[each] for each in exporters if each in moment])
+                if (scrapes := scrapes_of(exporters, moment))
             ]
         )
 

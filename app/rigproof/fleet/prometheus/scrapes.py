@@ -70,6 +70,10 @@ class Scrape:
 Scrapes = dict[Exporter, Scrape]
 
 
+def scrapes_of(exporters: Iterable[Exporter], moment: Scrapes) -> list[Scrape]:
+    return [moment[each] for each in exporters if each in moment]
+
+
 def gpu_key(labels: Labels) -> str:
     return labels.get("UUID") or labels.get("uuid") or labels.get("gpu", "")
 

@@ -19,6 +19,7 @@ from rigproof.fleet.prometheus.scrapes import (
     gpu_key,
     is_our_metric,
     scrapes_at,
+    scrapes_of,
 )
 from rigproof.live.alerts.alerter import RAISE_AFTER_S
 from rigproof.live.outputs import metrics_names as ours
@@ -43,6 +44,9 @@ _SLOW_METRICS = (
     ours.SAMPLE_TIME.name,
 )
 _COUNTERS = dcgm_names.metrics_of("replays", "corrected", "last_xid")
+
+# Some readings, and when they were.
+Recalled = tuple[Scrapes, float]
 
 
 @dataclass(frozen=True)
@@ -103,11 +107,9 @@ class PrometheusFleet:
         if is_listing := is_first or now_s - self._listed_at_s > self._list_every_s:
             self._list_machines(now_s)
         step_s, targets = self._step_s(), self._targets(now_s)
-        scraped_at_s = self._scrape_times(now_s)
         has_dcgm = not all(exporter.is_ours for exporter in self._roster.exporters)
-        *earlier, live = self._scrapes(
-            ALL_METRICS, now_s, step_s, 2 if is_first and has_dcgm else 1
-        )
+        scraped_at_s, moments = self._scrape_times(now_s), 2 if is_first and has_dcgm else 1
+        *earlier, live = self._scrapes(ALL_METRICS, now_s, step_s, moments)
         past = self._past(now_s, step_s) if is_first else []
         self._roster.take_in(live)
         self._drop_stale(live, scraped_at_s, targets, now_s)
@@ -117,24 +119,26 @@ class PrometheusFleet:
             self._date_silences(live, now_s)
         for scrapes, at_s in (*past[:1], (live, now_s)):
             self._heartbeats.take_in(scrapes, at_s)
+        self._polled_at_s = now_s
         moment = FleetMoment(now_s, live, targets, self._roster, self._heartbeats)
-        machines = self._roster.machines(live, targets)
+        return self._judged(moment, step_s, past, earlier[0] if earlier else {})
+
+    def _judged(
+        self, moment: FleetMoment, step_s: float, past: Sequence[Recalled], a_step_ago: Scrapes
+    ) -> FleetPoll:
+        machines, samples = self._roster.machines(moment.live, moment.targets), {}
         self._judges = {host: self._judges.get(host) or MachineJudge(step_s) for host in machines}
-        samples = {}
         for host, exporters in machines.items():
             judge, (sample, scrapes, notes) = self._judges[host], moment.of_machine(exporters)
             judge.step_s = step_s
             # Rigproof's own alerts come already judged over time.
-            if scrapes and not any(each.is_ours and each in live for each in exporters):
+            if scrapes and not any(each.is_ours and each in moment.live for each in exporters):
                 for then, at_s in past:
-                    judge.recall([then[each] for each in exporters if each in then], at_s)
-                for then in earlier:
-                    if before := [then[each] for each in exporters if each in then]:
-                        judge.rehearse(before, now_s - step_s)
+                    judge.recall(scrapes_of(exporters, then), at_s)
+                judge.rehearse(scrapes_of(exporters, a_step_ago), moment.now_s - step_s)
             samples[host] = judge.judged(sample, scrapes, notes, self.power_budget)
-        self._polled_at_s = now_s
         told = tuple(findings.of_source(self._client, is_empty=not samples))
-        return FleetPoll(samples, told, now_s, machines)
+        return FleetPoll(samples, told, moment.now_s, machines)
 
     def _list_machines(self, now_s: float) -> None:
         roster = Roster(self._client.label_sets(queries.roster(), now_s - REMEMBERED_S, now_s))
@@ -172,7 +176,7 @@ class PrometheusFleet:
         start_s -= step_s * (count - 1)
         return scrapes_at(self._client.over(query, start_s, step_s, count), start_s, step_s, count)
 
-    def _past(self, now_s: float, step_s: float) -> list[tuple[Scrapes, float]]:
+    def _past(self, now_s: float, step_s: float) -> list[Recalled]:
         asked = [(_SLOW_METRICS, _LONG_AGO_S), (_COUNTERS, _A_MINUTE_AGO_S)]
         return [
             (self._scrapes(metrics, now_s - ago_s)[0], now_s - ago_s)
