@@ -7,9 +7,9 @@ from rigproof.core.findings import Finding, Severity, most_serious_first, tally,
 from rigproof.core.words import counted, duration
 from rigproof.hardware.causes import with_causes
 from rigproof.hardware.xids import explained_xid
+from rigproof.live.history.spans import alert_spans
 from rigproof.live.jobs.usage import MOST_EVENTS, GpuUsage, PastJob
 from rigproof.live.jobs.xid_hits import job_in_words
-from rigproof.live.sample import Event
 from rigproof.report.document import Document, Table
 
 _MOST_ROWS = 50
@@ -79,19 +79,15 @@ def _idle_holder(job: PastJob) -> Finding:
 
 def _timeline(usage: GpuUsage) -> Table:
     """An alert's beginning and end are one row."""
-    rows: list[list[str]] = []
-    going: dict[object, list[tuple[Event, list[str]]]] = {}
-    for event in usage.events:
-        finding, time_s = event.finding, event.unix_time_s
-        key = (finding.id, finding.subjects)
-        if not event.is_over:
-            rows.append([_when(time_s), finding.severity, finding.title, ""])
-            going.setdefault(key, []).append((event, rows[-1]))
-        elif key in going:
-            began, row = going.pop(key)[-1]
-            row[-1] = duration(time_s - began.unix_time_s)
-        else:
-            rows.append([_when(time_s), finding.severity, f"Over: {finding.title}", ""])
+    rows = [
+        (
+            _when(first.unix_time_s),
+            first.finding.severity,
+            f"Over: {first.finding.title}" if first.is_over else first.finding.title,
+            "" if end_s is None else duration(end_s - first.unix_time_s),
+        )
+        for first, end_s in alert_spans(usage.events)
+    ]
     caption = _left_out(len(rows), "earlier")
     if len(usage.events) >= MOST_EVENTS:
         caption += f" Only the latest {MOST_EVENTS:,} events were read."

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from rigproof.core.findings import Finding, Severity
 from rigproof.hardware.gpu import GpuIdentity
 from rigproof.live.history.interruptions import WENT_DOWN
+from rigproof.live.history.spans import alert_key as alert_key
+from rigproof.live.history.spans import alert_spans
 from rigproof.live.jobs.usage import PastJob
 from rigproof.live.jobs.xid_hits import job_in_words
 from rigproof.live.sample import Event
@@ -39,22 +41,13 @@ class AlertEpisode(NamedTuple):
         return -list(Severity).index(self.finding.severity), self.breaks_jobs, self.start_s
 
 
-def alert_key(finding: Finding) -> tuple[str, tuple[str, ...]]:
-    return finding.id, finding.subjects
-
-
 def alert_episodes(events: Iterable[Event]) -> list[AlertEpisode]:
     """Both oldest first."""
-    episodes: list[AlertEpisode] = []
-    begun: dict[object, int] = {}
-    for event in events:
-        key = alert_key(event.finding)
-        if not event.is_over:
-            begun[key] = len(episodes)
-            episodes.append(AlertEpisode(event.finding, event.unix_time_s))
-        elif (place := begun.pop(key, None)) is not None:
-            episodes[place] = episodes[place]._replace(end_s=event.unix_time_s)
-    return episodes
+    return [
+        AlertEpisode(first.finding, first.unix_time_s, end_s)
+        for first, end_s in alert_spans(events)
+        if not first.is_over
+    ]
 
 
 def whose_job(episode: AlertEpisode, jobs: Sequence[PastJob], gpus: Iterable[GpuIdentity]) -> str:
