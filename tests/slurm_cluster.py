@@ -42,10 +42,10 @@ PreemptType=preempt/partition_prio
 PreemptMode=CANCEL
 SlurmdParameters=config_overrides
 GresTypes=gpu
-KillWait=2
+KillWait=1
 TaskProlog={folder}/prolog
 HealthCheckProgram={folder}/health
-HealthCheckInterval=2
+HealthCheckInterval=1
 NodeName=DEFAULT CPUs=4 RealMemory=1000
 NodeName=gpu[01-02] NodeAddr=127.0.0.[1-2] Port=[7001-7002] Gres=gpu:rtx3090:2
 NodeName=gpu03 NodeAddr=127.0.0.3 Gres=gpu:2 State=DOWN Reason="PSU failed | <b>ticket 7</b>"
@@ -82,7 +82,8 @@ cd {unpacked}/usr/sbin
 while [ ! -S {folder}/munge.socket ]; do sleep 0.05; done
 ./slurmctld -D -c &
 for node in gpu01 gpu02; do ./slurmd -D -N $node & done
-read -r _
+# Unlike its own read, this leaves the shell free to reap what is orphaned.
+cat >/dev/null
 """
 
 

@@ -127,7 +127,9 @@ def test_a_busy_node_shows_slurms_reason_and_is_given_up(slurm):
 def test_a_partition_that_does_not_suit_is_named(slurm, monkeypatch):
     monkeypatch.setenv("SBATCH_PARTITION", "debug")
     too_short, not_in_it = fleet_of("gpu[01-02]").verdicts
-    assert "PartitionTimeLimit" in too_short.reason
+    assert (
+        "a job of 6 minutes in the partition debug (Slurm's reason: Partition" in too_short.reason
+    )
     assert not_in_it.reason == "gpu02 is not in the partition 'debug'."
     assert slurm.jobs() == []
 

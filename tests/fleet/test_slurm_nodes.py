@@ -9,7 +9,7 @@ from tests.remote_side import write_program
 
 
 def node(state="idle", gres="gpu:8", used="gpu:0", reason="none"):
-    return read_nodes(f"n1|batch*|up|infinite|{state}|{gres}|{used}|{reason}|")["n1"]
+    return read_nodes(f"n1|batch*|up|infinite|1|9000|0|{state}|{gres}|{used}|{reason}|")["n1"]
 
 
 @pytest.mark.parametrize(
@@ -36,8 +36,13 @@ def test_a_node_that_is_out_of_service_is_refused_with_the_reason_as_text(state)
 
 
 def test_the_default_partition_is_taken_only_if_it_is_up_and_long_enough():
-    rows = ("shut|down|infinite", "long|up|2-00:00:00", "short*|up|15:00")
-    [found] = read_nodes("\n".join(f"n1|{row}|idle|gpu:1|gpu:0|none|" for row in rows)).values()
+    rows = (
+        "shut|down|infinite|1",
+        "vip|up|infinite|9",
+        "long|up|2-00:00:00|1",
+        "short*|up|15:00|1",
+    )
+    [found] = read_nodes("\n".join(f"n1|{row}|9|0|idle|gpu:1|gpu:0|none|" for row in rows)).values()
     assert [found.partition_for(None, minutes) for minutes in (15, 16)] == ["short", "long"]
     with pytest.raises(NodeError, match="no partition that is up"):
         found.partition_for("shut", 1)

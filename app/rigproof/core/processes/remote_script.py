@@ -138,7 +138,7 @@ class RemoteScript:
         if cancel.is_set():
             raise CancelledError("It was cancelled.")
         if not self.is_done:
-            raise SshError(self.host, "is too slow to answer")
+            raise self._launcher.interruption() or SshError(self.host, "is too slow to answer")
 
     def close(self) -> None:
         self._is_closed = True

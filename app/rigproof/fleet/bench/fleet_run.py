@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from rigproof.bench.acceptance import Standing
@@ -16,9 +16,9 @@ from rigproof.fleet.bench.ranking import RankedCard, ranked_cards
 from rigproof.fleet.host_ranges import hosts_in_words
 from rigproof.fleet.overview.gpu_cells import GpuCell, GpuState
 from rigproof.fleet.overview.grouping import grouped_findings
+from rigproof.fleet.overview.machine_findings import MachineFinding
 from rigproof.fleet.overview.problem_kinds import KindFacts, kind_of
-from rigproof.fleet.overview.rows import MachineFinding, MachineRow
-from rigproof.fleet.traits import sampled_traits
+from rigproof.fleet.overview.rows import MachineRow, machine_row
 from rigproof.machine.model.driver import Driver
 
 FLEET_NOT_ACCEPTED = "cluster.not-accepted"
@@ -116,5 +116,4 @@ def _as_row(verdict: MachineVerdict) -> MachineRow:
             kind = kind._replace(variant=finding.fix.replace(machine.host, ""))
         told.append(MachineFinding(finding, kind))
     cells = tuple(GpuCell(gpu, GpuState.UNKNOWN) for gpu in machine.gpus)
-    traits = sampled_traits(None)
-    return MachineRow(machine.host, cells, tuple(told), traits, verdict.severity, verdict.reason)
+    return replace(machine_row(machine.host, None, None), cells=cells, findings=tuple(told))

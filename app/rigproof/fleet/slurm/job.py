@@ -24,12 +24,14 @@ MAX_WAIT_MINUTES = 7 * 1440
 # A prolog, or a node that has to be powered up, may take this long after the job has its node.
 _STARTING_S = 600
 _REVOKING_S = 5
+_SHARED_RAM_MIB, _LEAST_RAM_MIB = 2048, 512
 # A clock here may differ from the controller's.
 _DEADLINE_SLACK_MINUTES = 30
 _AGAIN = "Run it again on this node."
 _ENDINGS = {
     "CANCELLED": ("had its job cancelled by somebody else", _AGAIN),
     "PREEMPTED": ("had its job preempted", "Run it again, in a partition that is not preempted."),
+    "SUSPENDED": ("had its job suspended", "Run it again, in a partition that is not preempted."),
     "TIMEOUT": ("ran past its job's time limit", "See whether a GPU or a file system hangs on it."),
     "NODE_FAIL": ("went down during its job", "If it was at full load, look at its PSU first."),
     "BOOT_FAIL": ("failed to boot for its job", "Look at its console."),
@@ -109,9 +111,14 @@ class NodeJob(Launcher):
             program("srun"),
             *(f"--{name}={value}" for name, value in options.items() if value),
             *("--nodes=1", "--ntasks=1", "--cpu-bind=none", "--mpi=none", "--chdir=/", "--quiet"),
-            *(("--exclusive", "--mem=0") if needs.is_exclusive else ()),
+            *(("--exclusive", "--mem=0") if needs.is_exclusive else self._share_of_ram()),
             "/bin/sh",
         ]
+
+    def _share_of_ram(self) -> list[str]:
+        """Slurm's default may be all of it, which a node with any other job cannot give."""
+        ram_mib = min(self._node.free_ram_mib, _SHARED_RAM_MIB)
+        return [f"--mem={ram_mib}M"] if ram_mib >= _LEAST_RAM_MIB else []
 
     def environment(self) -> dict[str, str]:
         return slurm_environment()
@@ -128,7 +135,8 @@ class NodeJob(Launcher):
         reason = job.reason if job and job.reason != "None" else ""
         why = f" (Slurm's reason: {reason})" if reason else ""
         if reason in _HOPELESS:
-            raise NodeError(self.host, f"cannot run the job{why}", _REFUSED_FIX)
+            what = f"a job of {self._needs.minutes} minutes in the partition {self._partition}"
+            raise NodeError(self.host, f"cannot run {what}{why}", _REFUSED_FIX)
         if waited_s > wait_s:
             what = f"is busy: its job was still queued after {duration(wait_s)}{why}"
             raise NodeError(self.host, what, "Try again when it is free, or wait for longer.")

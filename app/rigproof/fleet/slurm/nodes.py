@@ -16,10 +16,14 @@ EVERY_NODE = "all"
 
 _NAME = re.compile(r"\w[\w.-]{0,252}", re.ASCII)
 # The reason is anybody's text, and so comes last.
-_FIELDS = ("NodeList", "Partition", "Available", "Time", "StateLong", "Gres", "GresUsed", "Reason")
+_FIELDS = (
+    *("NodeList", "Partition", "Available", "Time", "PriorityTier", "Memory", "AllocMem"),
+    *("StateLong", "Gres", "GresUsed", "Reason"),
+)
 # As in gpu:a100:4(S:0-1),gpu:no_consume:2,shard:8
 _GPUS = re.compile(r"(?:^|,)gpu(?::[^:,]+?)*?:(\d{1,4})(?=[(,]|$)")
 _CPUS = re.compile(r"^NodeName=(\S+) .*? (?:CPUEfctv|CPUTot)=(\d+)", re.MULTILINE)
+_NUMBER = re.compile(r"[0-9]{1,12}")
 _TIME_LIMIT = re.compile(r"(?:(?:(\d+)-)?(\d+):)?(\d+):\d+")
 # States in which Slurm starts no job, from sinfo's manual.
 _OUT_OF_SERVICE = {
@@ -46,6 +50,8 @@ class SlurmPartition(Frozen):
     is_up: bool
     # None is no limit.
     limit_minutes: int | None
+    # A job in a higher one may preempt those in a lower.
+    priority_tier: int
 
 
 class SlurmNode(Frozen):
@@ -55,6 +61,7 @@ class SlurmNode(Frozen):
     reason: Reported = ""
     # Those that a job can have, which leaves out any that are kept for the system.
     cpus: int = 1
+    free_ram_mib: int = 0
     gpus: int = 0
     gpus_in_use: int = 0
     partitions: tuple[SlurmPartition, ...] = ()
@@ -85,7 +92,7 @@ class SlurmNode(Frozen):
             raise NodeError(self.name, f"{what}{why}", fix)
 
     def partition_for(self, asked: str | None, minutes: int) -> str:
-        """Of those that can run the job, the default or else the first."""
+        """Of those that can run the job, the default, or else the least likely to preempt."""
         names = listed(each.name for each in self.partitions)
         wanted = [p for p in self.partitions if not asked or p.name in asked.split(",")]
         if not wanted:
@@ -94,9 +101,8 @@ class SlurmNode(Frozen):
         if not (wanted := [each for each in wanted if each.is_up]):
             raise NodeError(self.name, "is in no partition that is up", f"It is in {names}.")
         # Where none is long enough, a QOS may yet allow it. If not, Slurm says so.
-        return max(
-            wanted, key=lambda p: ((p.limit_minutes or minutes) >= minutes, p.is_default)
-        ).name
+        fitting = [p for p in wanted if (p.limit_minutes or minutes) >= minutes] or wanted
+        return min(fitting, key=lambda p: (not p.is_default, p.priority_tier)).name
 
 
 def nodes_named(
@@ -125,11 +131,13 @@ def read_nodes(text: str) -> dict[str, SlurmNode]:
         cells = [cell.strip() for cell in line.removesuffix("|").split("|", len(_FIELDS) - 1)]
         if len(cells) != len(_FIELDS) or not _NAME.fullmatch(cells[0]):
             continue
-        name, partition, available, limit, state, gres, gres_used, reason = cells
+        name, partition, available, limit, *numbers, state, gres, gres_used, reason = cells
+        tier, ram_mib, taken_mib = (int(n) if _NUMBER.fullmatch(n) else 0 for n in numbers)
         node = nodes.get(name) or SlurmNode(
             name=name,
             state=state.lower(),
             reason="" if reason == "none" else reason,
+            free_ram_mib=ram_mib - taken_mib,
             gpus=_gpu_count(gres),
             gpus_in_use=_gpu_count(gres_used),
         )
@@ -139,6 +147,7 @@ def read_nodes(text: str) -> dict[str, SlurmNode]:
                 is_default=partition.endswith("*"),
                 is_up=available == "up",
                 limit_minutes=_minutes(limit),
+                priority_tier=tier,
             )
         )
     return nodes

@@ -16,17 +16,12 @@ from rigproof.fleet.slurm.commands import SlurmError, answer, program, slurm_env
 _FRESH_S = 3
 # Its input ends when this process does. An srun may still be submitting then, so it asks again.
 _GUARD = 'read -r _; for pause in 0 2 10; do sleep $pause; "$@"; done'
-_LIVE_STATES = ("PENDING", "CONFIGURING", "RUNNING", "SUSPENDED")
 
 
 class QueuedJob(NamedTuple):
     id: str
     state: str
     reason: str
-
-    @property
-    def is_live(self) -> bool:
-        return self.state in _LIVE_STATES
 
 
 class JobQueue:
