@@ -33,6 +33,7 @@ def ssh_folder(tmp_path, monkeypatch):
     (tmp_path / ".ssh/conf.d").mkdir(parents=True)
     (tmp_path / ".ssh/config").write_text(CONFIG)
     (tmp_path / ".ssh/conf.d/lab.conf").write_text("Host lab1\r\nInclude config\r\n")
+    (tmp_path / ".ssh/conf.d/blank.conf").write_text("\n")
     (tmp_path / "my hosts").write_text("Host attic\n")
     return tmp_path / ".ssh"
 

@@ -166,8 +166,8 @@ def test_a_gpu_that_slurm_has_given_out_is_not_free(allocated, expected):
 def test_a_busy_node_is_an_unknown_and_one_that_is_down_an_error(rigproof, tmp_path, monkeypatch):
     nodes = "n1|gpu*|up|infinite|allocated|gpu:8|gpu:8|none|\nn2|gpu*|up|infinite|down|gpu:8||PSU|"
     write_program(tmp_path / "bin/sinfo", f"echo '{nodes}'")
-    for program in ("srun", "squeue", "scancel"):
-        write_program(tmp_path / "bin" / program, "exit 1")
+    for program in ("srun", "squeue", "scancel", "scontrol"):
+        write_program(tmp_path / "bin" / program, "true")
     monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=":")
     busy, down = rigproof.json("machines", "--slurm", "n[1-2]", status=1)["machines"]
     assert (busy["severity"], busy["finding_ids"]) == ("unknown", ["cluster.not-checked"])

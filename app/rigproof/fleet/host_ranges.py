@@ -46,9 +46,9 @@ def folded(hosts: Iterable[str]) -> str:
 
 
 def hosts_in_words(hosts: Iterable[str]) -> str:
-    """Folded, and if long, with spaces at which a line can break. `expanded` still reads it."""
-    text = folded(hosts)
-    return text if len(text) <= _LONGEST_WORD else text.replace(",", ", ")
+    """Folded, with spaces at which a line can break. `expanded` still reads it."""
+    patterns = _PATTERN.findall(folded(hosts))
+    return ", ".join(p if len(p) <= _LONGEST_WORD else p.replace(",", ", ") for p in patterns)
 
 
 def natural_order(name: str) -> tuple[str | int, ...]:

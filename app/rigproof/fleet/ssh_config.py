@@ -4,6 +4,7 @@ import glob
 import re
 import shlex
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -81,7 +82,7 @@ def _directives(path: Path, read: set[Path], depth: int) -> Iterator[tuple[str, 
     if path.resolve() in read or depth > _DEEPEST_INCLUDE:
         return
     read.add(path.resolve())
-    for number, line in enumerate(read_text(path).splitlines(), 1):
+    for number, line in enumerate(_lines(path), 1):
         if not (found := _LINE.match(line)):
             continue
         keyword, words = found[1].lower(), _words(found[2], f"{path}, line {number}")
@@ -95,6 +96,14 @@ def _directives(path: Path, read: set[Path], depth: int) -> Iterator[tuple[str, 
             for name in sorted(found_files):
                 if (included := ssh_config_path().parent / name).is_file():
                     yield from _directives(included, read, depth + 1)
+
+
+def _lines(path: Path) -> list[str]:
+    """To ssh, a blank file is no error."""
+    with suppress(OSError):
+        if path.stat().st_size < _LONGEST_LINE and not path.read_bytes().strip():
+            return []
+    return read_text(path).splitlines()
 
 
 def _words(text: str, where: str) -> list[str]:

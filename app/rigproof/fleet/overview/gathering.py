@@ -66,10 +66,12 @@ class FleetGatherer:
 
     def read_slurm(self, nodes: str) -> None:
         from rigproof.fleet.slurm.checking import survey_nodes
+        from rigproof.fleet.slurm.job import SlurmSettings
         from rigproof.fleet.slurm.nodes import NodeError, nodes_named
 
         # Before the checks' own jobs hold any GPUs.
-        named = {node.name: node for node in nodes_named(nodes, cancel=self._cancel)}
+        partition = SlurmSettings().chosen_partition
+        named = {node.name: node for node in nodes_named(nodes, partition, self._cancel)}
         survey = dict(survey_nodes(nodes, self._open_catalog(), self._cancel, self._on_progress))
         for name, found in survey.items():
             if isinstance(found, NodeError) and name in named and _is_taken(named[name]):
