@@ -7,7 +7,7 @@ import time
 
 from rigproof.fleet.overview.readings import overview_of
 from rigproof.gui.application import open_window
-from rigproof.gui.machines.fleet_model import LOAD
+from rigproof.gui.machines.table.fleet_model import LOAD
 from tests.fleet.made_up import lab
 
 app, window = open_window()

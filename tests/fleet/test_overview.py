@@ -4,10 +4,12 @@ from rigproof.cli.fleet_table import print_overview
 from rigproof.core.findings import Finding, Severity, problems
 from rigproof.core.processes.ssh import SshError, failure_of
 from rigproof.fleet.json_schemas import overview_json
+from rigproof.fleet.overview.gathering import FleetGatherer
 from rigproof.fleet.overview.gpu_cells import gpu_cell
 from rigproof.fleet.overview.readings import FleetReadings, overview_of
 from rigproof.fleet.overview.rows import machine_row
 from rigproof.fleet.overview.search import matching
+from rigproof.fleet.slurm.nodes import NodeError, SlurmNode
 from rigproof.fleet.survey import MachineBusyError
 from rigproof.live.sample import GpuProcess
 from rigproof.machine.diagnosis import diagnose
@@ -16,7 +18,6 @@ from rigproof.report.document import as_html
 from rigproof.report.overview import fleet_document
 from tests.fleet.made_up import gpu, lab, sample
 from tests.machine import outputs
-from tests.remote_side import write_program
 
 
 def finding(finding_id, severity, subject="0000:0a:00.0", **more):
@@ -163,13 +164,14 @@ def test_a_gpu_that_slurm_has_given_out_is_not_free(allocated, expected):
     assert states(row) == expected.split()
 
 
-def test_a_busy_node_is_an_unknown_and_one_that_is_down_an_error(rigproof, tmp_path, monkeypatch):
-    nodes = "n1|gpu*|up|infinite|allocated|gpu:8|gpu:8|none|\nn2|gpu*|up|infinite|down|gpu:8||PSU|"
-    write_program(tmp_path / "bin/sinfo", f"echo '{nodes}'")
-    for program in ("srun", "squeue", "scancel", "scontrol"):
-        write_program(tmp_path / "bin" / program, "true")
-    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=":")
-    busy, down = rigproof.json("machines", "--slurm", "n[1-2]", status=1)["machines"]
+def test_a_busy_node_is_an_unknown_and_one_that_is_down_an_error(monkeypatch):
+    nodes = [SlurmNode(name="n1", state="allocated"), SlurmNode(name="n2", state="down")]
+    survey = {node.name: NodeError(node.name, "ran no job") for node in nodes}
+    monkeypatch.setattr("rigproof.fleet.slurm.nodes.nodes_named", lambda *_: nodes)
+    monkeypatch.setattr("rigproof.fleet.slurm.checking.survey_nodes", lambda *_: survey)
+    gatherer = FleetGatherer(lambda: None, lambda *_: None)
+    gatherer.read_slurm("n[1-2]")
+    busy, down = overview_json(gatherer.overview())["machines"]
     assert (busy["severity"], busy["finding_ids"]) == ("unknown", ["cluster.not-checked"])
     assert (down["severity"], down["finding_ids"]) == ("error", ["host.unreachable"])
 

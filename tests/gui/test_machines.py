@@ -7,11 +7,11 @@ from rigproof.fleet.overview.wording import cell_in_words
 from rigproof.fleet.prometheus.source import FleetPoll
 from rigproof.fleet.saved_prometheus import saved_prometheus
 from rigproof.gui.live.watcher import Watcher
-from rigproof.gui.machines import fleet_model as columns
 from rigproof.gui.machines.fleet_monitor import MOST_WATCHED
 from rigproof.gui.machines.overview import Overview
-from rigproof.gui.machines.prometheus_dialog import PrometheusDialog
-from rigproof.gui.machines.ssh_config_dialog import SshConfigDialog
+from rigproof.gui.machines.sources.prometheus_dialog import PrometheusDialog
+from rigproof.gui.machines.sources.ssh_config_dialog import SshConfigDialog
+from rigproof.gui.machines.table import fleet_model as columns
 from tests.fleet.made_up import lab, sample
 from tests.gui.looking import texts
 from tests.machine import outputs

@@ -64,7 +64,8 @@ class FleetOverview:
             if count and state is not GpuState.FREE
         )
         parts = {"Free": listed(models), "Not free": listed(others)}
-        return " ".join(f"{name}: {words}." for name, words in parts.items() if words)
+        told = " ".join(f"{name}: {words}." for name, words in parts.items() if words)
+        return told or "No GPU has been read."
 
     @cached_property
     def _machine_counts(self) -> Counter[Severity | None]:

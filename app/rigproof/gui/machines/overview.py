@@ -15,12 +15,12 @@ from rigproof.gui.find_card import show_card_finder
 from rigproof.gui.live.watchers import Watchers
 from rigproof.gui.machines.fleet_findings import FleetFindings
 from rigproof.gui.machines.fleet_monitor import MOST_WATCHED, ROUND_EVERY_S, FleetMonitor
-from rigproof.gui.machines.fleet_table import FleetTable
-from rigproof.gui.machines.gpu_marks import legend
 from rigproof.gui.machines.machines import Machines
-from rigproof.gui.machines.prometheus_dialog import PrometheusDialog
-from rigproof.gui.machines.row_actions import RowActions
-from rigproof.gui.machines.ssh_config_dialog import SshConfigDialog
+from rigproof.gui.machines.sources.prometheus_dialog import PrometheusDialog
+from rigproof.gui.machines.sources.ssh_config_dialog import SshConfigDialog
+from rigproof.gui.machines.table.fleet_table import FleetTable
+from rigproof.gui.machines.table.gpu_marks import legend
+from rigproof.gui.machines.table.row_actions import RowActions
 from rigproof.gui.widgets.basics import STRETCH, Label, ShortLabel, button, column, frame, row
 from rigproof.gui.widgets.verdict import VerdictBanner
 

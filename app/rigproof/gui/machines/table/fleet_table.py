@@ -19,9 +19,9 @@ from rigproof.core.findings import Severity
 from rigproof.fleet.overview.gpu_cells import GpuCell
 from rigproof.fleet.overview.rows import MachineRow
 from rigproof.fleet.overview.wording import UNKNOWN, cell_in_words
-from rigproof.gui.machines import fleet_model as columns
-from rigproof.gui.machines.fleet_model import COLUMNS, LEFT, RIGHT, AnyIndex, FleetModel
-from rigproof.gui.machines.gpu_marks import MARK_PX, STEP_PX, gpu_mark
+from rigproof.gui.machines.table import fleet_model as columns
+from rigproof.gui.machines.table.fleet_model import COLUMNS, LEFT, RIGHT, AnyIndex, FleetModel
+from rigproof.gui.machines.table.gpu_marks import MARK_PX, STEP_PX, gpu_mark
 from rigproof.gui.theme import colours
 from rigproof.gui.widgets.severity_icon import severity_icon
 from rigproof.report.drawings.palette import Palette

@@ -1,0 +1,1 @@
+"""Dialogs that say where machines come from."""
