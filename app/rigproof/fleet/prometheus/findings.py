@@ -6,7 +6,7 @@ from rigproof.core.errors import RigproofError
 from rigproof.core.findings import Finding, Severity
 from rigproof.core.words import duration, listed, one_line
 from rigproof.fleet.prometheus.client import PrometheusClient
-from rigproof.fleet.prometheus.scrapes import Exporter
+from rigproof.fleet.prometheus.series.scrapes import Exporter
 from rigproof.hardware.gpu_detail import GpuDetail
 from rigproof.live.sample import UNREACHABLE
 

@@ -7,8 +7,8 @@ from rigproof.core.words import one_line
 from rigproof.fleet.prometheus import findings
 from rigproof.fleet.prometheus.client import Labels
 from rigproof.fleet.prometheus.dcgm_alerts import dcgm_findings
-from rigproof.fleet.prometheus.samples import labelled, merged_gpus, sample_of
-from rigproof.fleet.prometheus.scrapes import Scrape
+from rigproof.fleet.prometheus.series.samples import labelled, merged_gpus, sample_of
+from rigproof.fleet.prometheus.series.scrapes import Scrape
 from rigproof.hardware.gpu import Gap
 from rigproof.live.alerts import ALERTS
 from rigproof.live.alerts.alert_context import AlertContext

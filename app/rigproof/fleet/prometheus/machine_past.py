@@ -11,12 +11,12 @@ import numpy as np
 
 from rigproof.core.errors import RigproofError
 from rigproof.core.findings import Finding, Severity
-from rigproof.fleet.prometheus import queries
 from rigproof.fleet.prometheus.client import PrometheusClient
 from rigproof.fleet.prometheus.one_machine import PrometheusMachine
 from rigproof.fleet.prometheus.presence import stale_after_s
-from rigproof.fleet.prometheus.samples import sample_of
-from rigproof.fleet.prometheus.scrapes import (
+from rigproof.fleet.prometheus.series import queries
+from rigproof.fleet.prometheus.series.samples import sample_of
+from rigproof.fleet.prometheus.series.scrapes import (
     ALL_METRICS,
     Exporter,
     Scrapes,

@@ -11,7 +11,7 @@ from rigproof.core.model import nearest
 from rigproof.core.words import quoted
 from rigproof.fleet.prometheus import findings
 from rigproof.fleet.prometheus.client import PrometheusError
-from rigproof.fleet.prometheus.scrapes import Exporter
+from rigproof.fleet.prometheus.series.scrapes import Exporter
 from rigproof.fleet.prometheus.source import FleetPoll, PrometheusFleet
 from rigproof.hardware.gpu import Gap
 from rigproof.hardware.gpu_detail import GpuDetail

@@ -7,8 +7,8 @@ from rigproof.core.findings import Finding
 from rigproof.fleet.prometheus import findings
 from rigproof.fleet.prometheus.client import Labels
 from rigproof.fleet.prometheus.roster import KnownExporter, Roster, Targets
-from rigproof.fleet.prometheus.samples import bus_id_of, sample_of
-from rigproof.fleet.prometheus.scrapes import Exporter, Scrape, Scrapes
+from rigproof.fleet.prometheus.series.samples import bus_id_of, sample_of
+from rigproof.fleet.prometheus.series.scrapes import Exporter, Scrape, Scrapes
 from rigproof.hardware.gpu import Gap
 from rigproof.live.sample import Sample
 

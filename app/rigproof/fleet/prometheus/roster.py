@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from rigproof.core.words import one_line
 from rigproof.fleet.prometheus.client import Labels
-from rigproof.fleet.prometheus.scrapes import Exporter, Scrapes, gpu_key, is_our_metric
+from rigproof.fleet.prometheus.series.scrapes import Exporter, Scrapes, gpu_key, is_our_metric
 from rigproof.live.outputs import metrics_names as ours
 
 # Whether each job's instance could be scraped.

@@ -7,12 +7,13 @@ from itertools import pairwise
 from statistics import median
 
 from rigproof.core.findings import Finding
-from rigproof.fleet.prometheus import dcgm_names, findings, queries
+from rigproof.fleet.prometheus import findings
 from rigproof.fleet.prometheus.client import TIMEOUT_S, PrometheusClient
 from rigproof.fleet.prometheus.judging import MachineJudge
 from rigproof.fleet.prometheus.presence import FleetMoment, Heartbeats, stale_after_s
 from rigproof.fleet.prometheus.roster import Roster, Targets
-from rigproof.fleet.prometheus.scrapes import (
+from rigproof.fleet.prometheus.series import dcgm_names, queries
+from rigproof.fleet.prometheus.series.scrapes import (
     ALL_METRICS,
     Exporter,
     Scrapes,

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 
-from rigproof.fleet.prometheus import dcgm_names
+from rigproof.fleet.prometheus.series import dcgm_names
 from rigproof.live.outputs import metrics_names as ours
 
 # Whatever a counters file leaves out, a GPU has one of these. A vGPU has no temperature.

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from rigproof.fleet.prometheus.client import Labels
-from rigproof.fleet.prometheus.scrapes import Scrape, ScrapedGpu, gpu_key
+from rigproof.fleet.prometheus.series.scrapes import Scrape, ScrapedGpu, gpu_key
 from rigproof.hardware.gpu import Gap
 from rigproof.hardware.gpu_detail import GpuDetail, MemoryHealth
 from rigproof.hardware.pcie import bus_id

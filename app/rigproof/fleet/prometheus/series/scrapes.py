@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from rigproof.fleet.prometheus import dcgm_names
 from rigproof.fleet.prometheus.client import Labels, TimeSeries
+from rigproof.fleet.prometheus.series import dcgm_names
 from rigproof.live.outputs import metrics_names as ours
 
 _OURS_OF_A_GPU = {
