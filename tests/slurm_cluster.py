@@ -16,11 +16,11 @@ from tests.remote_side import write_program
 
 UNPACKED = Path(sys.prefix) / "slurm"
 COMMANDS = ("sbatch", "scancel", "scontrol", "sinfo", "squeue", "srun")
-# One slurmd each, on this machine. The other nodes of the configuration have none.
+# Those that are in service. Each node has a slurmd, or the controller would stall on calling it.
 LIVE_NODES = ("gpu01", "gpu02")
 
 _UNSHARE = ("unshare", "--mount", "--net", "--pid", "--fork", "--mount-proc")
-_GRES = "Name=gpu Type=rtx3090 File=/dev/zero\nName=gpu Type=rtx3090 File=/dev/full\n"
+_GRES = "NodeName=gpu[01-02] Name=gpu Type=rtx3090 File={folder}/gpu[0-1]\n"
 _CONFIG = """
 ClusterName=tests
 SlurmctldHost=localhost(127.0.0.1)
@@ -48,8 +48,8 @@ HealthCheckProgram={folder}/health
 HealthCheckInterval=1
 NodeName=DEFAULT CPUs=4 RealMemory=1000
 NodeName=gpu[01-02] NodeAddr=127.0.0.[1-2] Port=[7001-7002] Gres=gpu:rtx3090:2
-NodeName=gpu03 NodeAddr=127.0.0.3 Gres=gpu:2 State=DOWN Reason="PSU failed | <b>ticket 7</b>"
-NodeName=gpu04 NodeAddr=127.0.0.4 Gres=gpu:2 State=DRAIN Reason="new risers"
+NodeName=gpu03 NodeAddr=127.0.0.3 Port=7003 State=DOWN Reason="PSU failed | <b>ticket 7</b>"
+NodeName=gpu04 NodeAddr=127.0.0.4 Port=7004 State=DRAIN Reason="new risers"
 PartitionName=debug Nodes=gpu01 Default=YES MaxTime=1 State=UP
 PartitionName=gpu Nodes=gpu[01-04] MaxTime=1-00:00:00 State=UP
 PartitionName=urgent Nodes=gpu[01-02] PriorityTier=9 Hidden=YES State=UP
@@ -80,8 +80,10 @@ cd {unpacked}/usr/sbin
 ./munged -F --force --key-file={folder}/munge.key --socket={folder}/munge.socket \
     --pid-file={folder}/munge.pid --seed-file={folder}/munge.seed &
 while [ ! -S {folder}/munge.socket ]; do sleep 0.05; done
+for node in gpu01 gpu02 gpu03 gpu04; do ./slurmd -D -N $node & done
+# A node that misses the controller's first call counts as silent for minutes.
+until [ "$(ss -Hltn | wc -l)" = 4 ]; do sleep 0.05; done
 ./slurmctld -D -c &
-for node in gpu01 gpu02; do ./slurmd -D -N $node & done
 # Unlike its own read, this leaves the shell free to reap what is orphaned.
 cat >/dev/null
 """
@@ -104,7 +106,9 @@ class Cluster:
         [plugins] = UNPACKED.glob("usr/lib/*/slurm-wlm")
         libraries = ":".join(map(str, [plugins, plugins.parent, *UNPACKED.glob("lib/*")]))
         (folder / "slurm.conf").write_text(_CONFIG.format(folder=folder, plugins=plugins))
-        (folder / "gres.conf").write_text(_GRES)
+        (folder / "gres.conf").write_text(_GRES.format(folder=folder))
+        for gpu in range(2):
+            (folder / f"gpu{gpu}").symlink_to("/dev/null")
         write_program(folder / "prolog", _PROLOG)
         write_program(folder / "health", _HEALTH.format(folder=folder))
         script = _DAEMONS.format(folder=folder, unpacked=shlex.quote(str(UNPACKED)))
@@ -126,9 +130,10 @@ class Cluster:
                 f'{shlex.quote(f"{UNPACKED}/usr/bin/{name}")} "$@"',
             )
         self.path = f"{folder}/bin{os.pathsep}{os.environ['PATH']}"
+        # No command runs until the namespace is there for it to enter.
+        wait_for((folder / "slurmctld.pid").exists, 60)
 
     def wait_until_idle(self):
-        wait_for(lambda: (self.folder / "slurmctld.pid").exists())
         wait_for(lambda: all(self.state(node) == "idle" for node in LIVE_NODES), 60)
 
     def __call__(self, name, *arguments):
@@ -145,8 +150,10 @@ class Cluster:
     def occupy(self, node, *options):
         """With somebody else's job."""
         job = ("-w", node, "-p", "gpu", "-J", "theirs", "-o", "/dev/null", *options)
-        number = self("sbatch", "--parsable", *job, "--wrap", "sleep 300")
-        wait_for(lambda: f"{number} RUNNING" in self.jobs("%i %T"))
+        # A job that is cancelled while it is still starting can miss the signal.
+        script = f": >{self.folder}/started-$SLURM_JOB_ID; exec sleep 300"
+        number = self("sbatch", "--parsable", *job, "--wrap", script)
+        wait_for((self.folder / f"started-{number}").exists, 60)
         return number
 
     def check_health(self, node, script, environment):
@@ -163,7 +170,9 @@ class Cluster:
 
     def clear(self):
         self("scancel", "--user=root")
-        self("scontrol", "update", f"NodeName={','.join(LIVE_NODES)}", "State=UNDRAIN")
+        for node in LIVE_NODES:
+            if self.state(node).startswith("drain"):
+                self("scontrol", "update", f"NodeName={node}", "State=UNDRAIN")
         self.wait_until_idle()
 
     def close(self):

@@ -44,8 +44,8 @@ _METHOD = (
 def fleet_document(fleet: FleetRun, particulars: Particulars | None = None) -> Document:
     """Machines keep their names, by which they are found. Other identifiers are left out."""
     particulars = particulars or Particulars()
-    pages = fleet_printout(fleet, particulars)
     fleet = fleet if particulars.with_identifiers else reworded(fleet, anonymised)
+    pages = _pages(fleet, particulars)
     summary = fleet_summary(fleet)
     return Document(
         pages.title, fleet.headline, fleet.severity, summary, fleet.findings, pages=pages
@@ -53,8 +53,12 @@ def fleet_document(fleet: FleetRun, particulars: Particulars | None = None) -> D
 
 
 def fleet_printout(fleet: FleetRun, particulars: Particulars) -> Printout:
+    shown = fleet if particulars.with_identifiers else reworded(fleet, anonymised)
+    return _pages(shown, particulars)
+
+
+def _pages(fleet: FleetRun, particulars: Particulars) -> Printout:
     is_open, is_acceptance = particulars.with_identifiers, fleet.order.is_acceptance
-    fleet = fleet if is_open else reworded(fleet, anonymised)
     verdict = VerdictMark.of(fleet.severity), fleet.headline, [("", outliers_in_words(fleet))]
     front: list[Block] = [Callout(*verdict, is_verdict=True), *_particulars(fleet, particulars)]
     if fleet.outliers:
@@ -108,9 +112,10 @@ def outliers_in_words(fleet: FleetRun) -> str:
 
 
 def machines_grid(verdicts: Sequence[MachineVerdict]) -> Grid:
+    """Those that need a look come first."""
     columns = [_MACHINE, Column("Verdict"), Column("Cards", may_wrap=True), Column("Run")]
     rows = []
-    for verdict in verdicts:
+    for verdict in sorted(verdicts, key=lambda each: each.is_good):
         run = verdict.machine.run
         rows.append(
             [

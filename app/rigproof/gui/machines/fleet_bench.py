@@ -159,7 +159,7 @@ class FleetBenchDialog(QDialog):
         self.fleet = fleet
         self.banner.show_verdict(fleet.severity, headline, report.fleet_summary(fleet))
         self.machines.show_rows(lines)
-        self.findings.show_findings(fleet.findings)
+        self.findings.show_findings(fleet.findings, gpus=())
         models = fleet.ranking.items()
         self.model.set_options({report.ranking_title(*each): each[1] for each in models})
         self._show_state()

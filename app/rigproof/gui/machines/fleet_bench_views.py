@@ -10,7 +10,7 @@ from rigproof.bench.run import Run
 from rigproof.core.findings import Severity
 from rigproof.core.words import one_line, watts
 from rigproof.fleet.bench.fleet_run import FleetRun
-from rigproof.fleet.bench.judging import MachineVerdict, place_of
+from rigproof.fleet.bench.judging import MachineVerdict
 from rigproof.fleet.bench.machine_run import MachinePhase, MachineRun
 from rigproof.fleet.bench.ranking import RankedCard
 from rigproof.fleet.host_ranges import natural_order
@@ -21,6 +21,7 @@ from rigproof.gui.widgets.severity_icon import severity_icon
 from rigproof.gui.widgets.sorted_table import SortedTable, TableColumn
 from rigproof.report import document
 from rigproof.report import fleet_bench as report
+from rigproof.report.acceptance.card_rows import figure_cell
 from rigproof.report.acceptance.particulars import Particulars
 
 _URGENCY = (None, Severity.NOTE, Severity.UNKNOWN, Severity.WARNING, Severity.ERROR)
@@ -41,7 +42,7 @@ class MachineLine(NamedTuple):
             state += f" {machine.fraction:.0%}"
         severity = Severity.UNKNOWN if machine.failure else Severity.NOTE
         cards, detail = report.cards_in_words(machine.run), machine.progress_in_words
-        return cls(machine.host, severity, state, cards, detail[:1].upper() + detail[1:])
+        return cls(machine.host, severity, state, cards, detail)
 
     @classmethod
     def judged(cls, verdict: MachineVerdict) -> "MachineLine":
@@ -78,14 +79,19 @@ def _standing(ranked: RankedCard) -> tuple[tuple[int, int], str]:
 def _figure(metric: str) -> Callable[[RankedCard], tuple[float, str] | None]:
     def read(ranked: RankedCard) -> tuple[float, str] | None:
         result = ranked.card.outcome.results.get(metric)
-        return (result.value, result.value_in_words) if result and result.value else None
+        return (result.value, figure_cell(result).text) if result and result.value else None
 
     return read
 
 
+def _gpu_and_slot(ranked: RankedCard) -> str:
+    outcome = ranked.card.outcome
+    return " · ".join(filter(None, (outcome.name, outcome.card.slot or outcome.card.bus_id)))
+
+
 def ranking_table() -> SortedTable[RankedCard]:
     figures = (
-        TableColumn(each.title, 22 + 9 * (4 + len(each.unit)), _figure(metric), _last, True, True)
+        TableColumn(each.title, 62, _figure(metric), _last, True, True, tip=f"In {each.unit}.")
         for metric, each in report.RANKED_FIGURES.items()
     )
     columns: list[TableColumn[RankedCard]] = [
@@ -98,9 +104,7 @@ def ranking_table() -> SortedTable[RankedCard]:
             icon=lambda c: severity_icon(_URGENCY[_standing(c)[0][0]]),
         ),
         TableColumn("Machine", 90, lambda c: (natural_order(c.card.host), c.card.host), _last),
-        TableColumn(
-            "GPU", None, lambda c: f"{c.card.outcome.name} {place_of(c.card.outcome.card)}".strip()
-        ),
+        TableColumn("GPU", None, _gpu_and_slot),
         TableColumn("Limit", 56, lambda c: c.card.gpu.power_limit_w, watts, True, True),
         *figures,
         TableColumn(
