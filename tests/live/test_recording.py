@@ -114,3 +114,15 @@ def test_recording_alerts_and_jobs_after_a_power_cut_never_imports_numpy(scenari
     modules = set(done.stderr.split())
     assert "rigproof.live.history.recorder" in modules
     assert "numpy" not in modules
+
+
+def test_making_a_history_can_do_without_numpy_which_still_imports_afterwards():
+    script = """
+import sys
+from rigproof.core.storage.history_file import history_path, open_history
+from rigproof.core.storage.without_numpy import hide_numpy_from_sqlite_utils
+hide_numpy_from_sqlite_utils()
+open_history(history_path()).close()
+print("sqlite_utils" in sys.modules, "numpy" in sys.modules, __import__("numpy").ones(2).sum())
+"""
+    assert Command(sys.executable, "-c")(script).stdout == "True False 2.0\n"

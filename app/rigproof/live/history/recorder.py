@@ -25,6 +25,7 @@ from rigproof.core.storage.history_file import open_history, transaction
 from rigproof.core.storage.history_repair import repair
 from rigproof.live.history import interruptions
 from rigproof.live.history.columns import ColumnLayout, row_of
+from rigproof.live.history.heap import trim_heap
 from rigproof.live.history.rows import PackedRows, RowStore
 from rigproof.live.jobs.ledger import Ledger, LedgerPage
 from rigproof.live.jobs.store import JobStore
@@ -125,7 +126,8 @@ class Recorder:
             touched = {self._open_minute, *(time_s // 60 * 60 for _, time_s, _ in rows)}
             for minute_s in filter(None, touched if is_last else touched - {latest}):
                 store.roll_up(minute_s)
-            if is_last or (latest or 0) // 3600 != (self._open_minute or 0) // 3600:
+            is_new_hour = (latest or 0) // 3600 != (self._open_minute or 0) // 3600
+            if is_last or is_new_hour:
                 jobs.prune()
             if rows:
                 interruptions.note_progress(sql, self._watch, rows[-1][1])
@@ -135,6 +137,9 @@ class Recorder:
         for waiting, written in ((self._rows, rows), (self._events, events), (self._pages, pages)):
             for _ in written:
                 waiting.popleft()
+        # What piled up while the disk was slow or full has been freed by now.
+        if is_new_hour:
+            trim_heap()
 
     def _connected(self) -> sqlite3.Connection:
         # Another watcher may have set the file aside.

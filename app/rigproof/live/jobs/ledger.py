@@ -57,8 +57,9 @@ class Ledger:
         self._recent = RecentProcesses()
         self._before_s: float | None = None
         self._step_s = 0.0
-        # The ids of the jobs that have been written in this hour, by their facts.
-        self._written: dict[tuple[object, ...], int] = {}
+        # The jobs that have been written in this hour and in the last, by their facts.
+        self._written: dict[tuple[object, ...], tuple[int, JobIdentity]] = {}
+        self._written_before = self._written
         self._hour = self._minute_s = self._watched = 0
         self._jobs: dict[int, JobIdentity] = {}
         self._xids: list[XidRecord] = []
@@ -97,8 +98,8 @@ class Ledger:
 
     def _take_processes(self, sample: Sample) -> None:
         if (hour := int(sample.unix_time_s // 3600)) != self._hour:
-            self._hour, self._written, self._processes = hour, {}, ()
-            self._by_gpu = {}
+            self._written_before, self._written = self._written, {}
+            self._hour, self._processes, self._by_gpu = hour, (), {}
             if not (self._shares or self._xids):
                 self._jobs = {}
         if sample.processes != self._processes:
@@ -109,9 +110,13 @@ class Ledger:
     def _id_of(self, process: GpuProcess) -> int:
         facts = tuple(map(vars(process).__getitem__, _JOB_FIELDS))
         if facts not in self._written:
-            self._written[facts] = number = job_id(process.pid, process.started_unix_s)
-            self._jobs[number] = JobIdentity(**dict(zip(_JOB_FIELDS, facts, strict=True)))
-        return self._written[facts]
+            # Pages that wait for the disk share one identity, since each takes a kilobyte.
+            self._written[facts] = number, identity = self._written_before.get(facts) or (
+                job_id(process.pid, process.started_unix_s),
+                JobIdentity(**dict(zip(_JOB_FIELDS, facts, strict=True))),
+            )
+            self._jobs[number] = identity
+        return self._written[facts][0]
 
     def _take_xids(self, sample: Sample) -> None:
         for xid in dict.fromkeys(sample.xids):
