@@ -9,6 +9,7 @@
 .venv/bin/python scripts/speed.py terminal [NVITOP]
 xvfb-run -s "-screen 0 1400x900x24" .venv/bin/python scripts/speed.py live
 xvfb-run -s "-screen 0 1400x900x24" .venv/bin/python scripts/speed.py machines
+xvfb-run -s "-screen 0 1400x900x24" .venv/bin/python scripts/speed.py fleet [100|1000] [EXPORTER]
 xvfb-run -s "-screen 0 1400x900x24" .venv/bin/python scripts/speed.py start
 xvfb-run -s "-screen 0 1400x900x24" .venv/bin/python scripts/speed.py against COMMIT [TURNS]
 """

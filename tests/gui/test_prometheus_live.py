@@ -69,3 +69,11 @@ def test_what_needs_ssh_says_so(user, live):
     live.show_history()
     [problem] = user.waits_for(lambda: live.history.problems.findings)
     assert problem.id == "prometheus.no-jobs"
+
+
+def test_check_and_benchmark_say_that_they_need_ssh(user, live):
+    user.will_answer("No")
+    user.window.show_tab("Check").check_this_machine()
+    user.window.show_tab("Benchmark").start(is_acceptance=False)
+    said = [question.partition(",")[0] for question in user.questions]
+    assert said == ["Check needs SSH", "A benchmark needs SSH"]

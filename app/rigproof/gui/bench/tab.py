@@ -29,6 +29,7 @@ from rigproof.gui.bench.retest import retest_of
 from rigproof.gui.bench.setup import Setup
 from rigproof.gui.machines.copying import offer_to_copy
 from rigproof.gui.machines.machines import Machines
+from rigproof.gui.machines.needs_ssh import may_run_on
 from rigproof.gui.plan.session import Session
 from rigproof.gui.widgets.basics import (
     STRETCH,
@@ -146,6 +147,8 @@ class BenchmarkTab(QWidget):
         show_card_finder(self, outcome.card.subject, self.run.host)
 
     def _is_agreed(self, order: Order) -> bool:
+        if not may_run_on(self, self._machines, order.host, "A benchmark"):
+            return False
         if not any(benchmark.is_heavy for benchmark in order.suite):
             return True
         minutes = order.options.burn_minutes

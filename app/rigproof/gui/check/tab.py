@@ -21,6 +21,7 @@ from rigproof.gui.check.checklist import ChecklistDialog
 from rigproof.gui.check.export import ExportButton
 from rigproof.gui.check.results import Results
 from rigproof.gui.machines.machines import Machines
+from rigproof.gui.machines.needs_ssh import may_run_on
 from rigproof.gui.plan.page import MARGIN_PX
 from rigproof.gui.plan.session import Session
 from rigproof.gui.widgets.basics import STRETCH, Label, button, column, frame, row
@@ -89,6 +90,8 @@ class CheckTab(QWidget):
 
     def check_this_machine(self) -> None:
         host = self._machines.current
+        if not may_run_on(self, self._machines, host, "Check"):
+            return
         reading = partial(machine_at, host, self._catalog)
         self._read(f"Checking {self._machines.name}…", reading, host)
 
