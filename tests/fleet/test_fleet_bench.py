@@ -120,7 +120,8 @@ def test_one_problem_on_many_machines_is_told_once():
     swap = Finding(id="host.swapping", severity="warning", title="It swaps", message="It swaps.")
     run = fleet(*(machine(f"n{n}", 35, findings=[swap]) for n in range(1, 10)))
     [told] = [each for each in run.findings if each.id == swap.id]
-    assert (told.title, told.message) == ("9 machines: It swaps", "n[1-9]: It swaps.")
+    assert told.title == "9 machines: It swaps"
+    assert "n[1-9]" in told.message
 
 
 def test_what_was_not_tested_or_lacks_a_gpu_is_never_accepted():

@@ -66,3 +66,12 @@ def test_the_time_limit_holds_the_burn_in():
     order = Order(SUITE)
     assert job_minutes(order) == 24
     assert job_minutes(Order(SUITE, order.options.replace(burn_minutes=600))) == 614
+
+
+def test_visible_devices_are_still_a_caveat_where_they_leave_a_card_out(
+    scenario, rigproof, monkeypatch
+):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
+    assert "bench.visible-devices" in [
+        f["id"] for f in rigproof.json("bench", "compute")["findings"]
+    ]

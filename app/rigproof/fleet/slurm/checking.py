@@ -80,7 +80,7 @@ def _refuse_if_unavailable(node: SlurmNode) -> None:
 
 def _refuse_if_gpus_hidden(node: SlurmNode, machine: Machine) -> None:
     """A job without GPUs sees them only where there is no device cgroup. Hidden is not lost."""
-    seen = sum(gpu.is_listed_by_driver for gpu in machine.gpus)
+    seen = sum(bool(gpu.is_listed_by_driver) for gpu in machine.gpus)
     if node.gpus_in_use and seen < node.gpus:
         what = (
             f"is busy: other jobs hold {node.gpus_in_use} of its {counted(node.gpus, 'GPU')}, "
