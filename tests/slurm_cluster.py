@@ -94,8 +94,9 @@ def why_not():
         return "slurmd runs only as root"
     if not (UNPACKED / ".unpacked").exists():
         return "Slurm is not unpacked: run scripts/fetch-slurm"
-    tried = subprocess.run([*_UNSHARE, "true"], capture_output=True)
-    return "this root may not make namespaces" if tried.returncode else None
+    overlay = "mount -t overlay none -o lowerdir=/etc:/usr/sbin /usr/sbin"
+    tried = subprocess.run([*_UNSHARE, "sh", "-c", overlay], capture_output=True)
+    return "this root may not make namespaces and mounts" if tried.returncode else None
 
 
 class Cluster:

@@ -48,6 +48,7 @@ def verdict_on(machine: MachineRun, cards: Sequence[RankedCard], order: Order) -
     """`cards` are its own."""
     run = machine.run
     found = [each for each in run.findings if each.id != NOT_ACCEPTED] if run else []
+    found = [f.replace(subjects=[machine.host]) if f.id == CUT_OFF else f for f in found]
     found += [*_missing_gpus(machine, order), *filter(None, map(_outlier, cards))]
     is_cut_off = any(each.id == CUT_OFF for each in found)
     if machine.failure or not (machine.was_tested or is_cut_off):
