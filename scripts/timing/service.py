@@ -52,7 +52,7 @@ def receiving():
 
 
 def make_history():
-    """The one start that makes or migrates it also holds sqlite-utils, which is 3.5 MB."""
+    """The one start that makes or migrates it also holds sqlite-utils, which is 2.3 MB."""
     open_history(history_path()).close()
 
 

@@ -9,6 +9,7 @@ from collections import deque
 from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 from rigproof.core.errors import RigproofError
 from rigproof.core.findings import Finding, Severity
@@ -135,8 +136,7 @@ class Recorder:
                 interruptions.end_watch(sql, self._watch)
         self._open_minute = latest
         for waiting, written in ((self._rows, rows), (self._events, events), (self._pages, pages)):
-            for _ in written:
-                waiting.popleft()
+            _drop_first(len(written), waiting)
         # What piled up while the disk was slow or full has been freed by now.
         if is_new_hour:
             trim_heap()
@@ -179,3 +179,8 @@ class Recorder:
             with suppress(sqlite3.Error):
                 self._database.close()
         self._database = None
+
+
+def _drop_first(count: int, waiting: deque[Any]) -> None:
+    for _ in range(count):
+        waiting.popleft()
