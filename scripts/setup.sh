@@ -99,6 +99,7 @@ prepare_for_tests() {
         openssh-client pocl-opencl-icd procps xdotool xvfb
     make_environment dev
     unpack_programs prometheus prometheus promtool
+    scripts/fetch-slurm
     if ! command -v systemd-analyze >/dev/null; then
         install_system_packages libsystemd-shared
         unpack_programs systemd systemd-analyze

@@ -10,7 +10,7 @@ from pathlib import Path
 import typer
 
 from rigproof.cli import output
-from rigproof.cli.run_output import _print as print_grid
+from rigproof.cli.run_output import print_grid
 from rigproof.core.words import one_line
 from rigproof.fleet.bench.fleet_run import FleetRun
 from rigproof.fleet.bench.json_schemas import FLEET_RUN

@@ -45,10 +45,10 @@ def _print_cards(rows: Sequence[card_rows.CardRow]) -> None:
     out, whole = output.console(), without(())
     width = out.measure(_table(whole), options=out.options.update_width(1000)).maximum
     if width <= out.width or not rows[0].cells.keys() & _LABELS:
-        _print(whole)
+        print_grid(whole)
     else:
-        _print(without([*_LABELS, card_rows.MODEL]))
-        _print(without(_MEASURES))
+        print_grid(without([*_LABELS, card_rows.MODEL]))
+        print_grid(without(_MEASURES))
 
 
 def _print_figures(run: Run) -> None:
@@ -60,13 +60,13 @@ def _print_figures(run: Run) -> None:
         measurements.of_the_machine(run, with_details=is_alone),
     ]
     for grid in filter(None, grids):
-        _print(grid)
+        print_grid(grid)
     hint = [] if is_alone or not run.results else ["Add --details for every figure."]
     if remarks := [*measurements.caveats(run), *hint]:
         output.console().print("\n".join(["", *map(one_line, remarks)]))
 
 
-def _print(grid: Grid) -> None:
+def print_grid(grid: Grid) -> None:
     out = output.console()
     out.print(f"\n{grid.title}" if grid.title else "", style="bold")
     out.print(_table(grid))

@@ -10,7 +10,7 @@ PROCESS = Schema(
     """gpu pid name user memory_gib command started_unix_s cpu_percent ram_gib load_percent
     container slurm_job""",
 )
-XID = Schema(GpuXid, "gpu xid")
+XID = Schema(GpuXid, "gpu xid pid?")
 JOB_CPU = Schema(JobCpu, "gpu cpu_percent pid")
 HOST_READING = Schema(
     HostReading,
