@@ -39,7 +39,8 @@ def compiled(name, flags, version):
         raise SystemExit(text("ProgramLog"))
     # A driver refuses PTX of a later version than its own, and nothing here needs one.
     body = re.split(r"\n\.version \S+\n", text("PTX"))[1]
-    return f"// scripts/build_ptx.py writes this from {name}.\n.version {version}\n{body.rstrip()}\n"
+    head = f"// scripts/build_ptx.py writes this from {name}.\n.version {version}"
+    return f"{head}\n{body.rstrip()}\n"
 
 
 if __name__ == "__main__":

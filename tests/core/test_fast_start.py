@@ -27,7 +27,13 @@ main()
         (
             ["watch", "--count", "1"],
             "rigproof.live.sampler",
-            {"rigproof.plan", "rigproof.catalog.store", "rigproof.live.sources.remote", "bs4"},
+            {
+                "rigproof.plan",
+                "rigproof.catalog.store",
+                "rigproof.live.sources.remote",
+                "bs4",
+                "numpy",
+            },
         ),
     ],
     ids=["version", "review", "watch"],

@@ -6,6 +6,8 @@ import sys
 from importlib import import_module
 from types import ModuleType
 
+from rigproof.core.storage.without_numpy import hide_numpy_from_sqlite_utils
+
 # Importing makes some 90,000 objects and no garbage, and each look for any takes 5 to 10 ms.
 _OBJECTS_BEFORE_FIRST_COLLECTION = 300_000
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
@@ -21,6 +23,7 @@ def prepare_process() -> None:
     import_on_first_use("soupsieve")
     # pydantic imports it for its secret types, and it brings OpenSSL's 4 MB into every child.
     import_on_first_use("secrets")
+    hide_numpy_from_sqlite_utils()
 
 
 def collect_at_the_running_rate() -> None:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from rigproof.core.findings import Finding, Severity
 from rigproof.hardware.gpu import GpuIdentity
 from rigproof.live.history.interruptions import WENT_DOWN
-from rigproof.live.history.spans import alert_key as alert_key
 from rigproof.live.history.spans import alert_spans
 from rigproof.live.jobs.usage import PastJob
 from rigproof.live.jobs.xid_hits import job_in_words

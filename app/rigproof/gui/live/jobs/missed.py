@@ -8,11 +8,12 @@ from PySide6.QtWidgets import QFrame
 from rigproof.core.words import counted
 from rigproof.gui.background import BackgroundJob
 from rigproof.gui.live.jobs import cells
-from rigproof.gui.live.jobs.episodes import AlertEpisode, alert_key, whose_job
+from rigproof.gui.live.jobs.episodes import AlertEpisode, whose_job
 from rigproof.gui.live.jobs.unread import ReadMarks, unread_alerts
 from rigproof.gui.live.watcher import Watcher
 from rigproof.gui.widgets.basics import ShortLabel, button, column, row
 from rigproof.gui.widgets.severity_icon import SeverityIcon
+from rigproof.live.history.spans import alert_key
 from rigproof.machine.model.driver import DriverState
 
 # Jobs are accounted for by the minute.
