@@ -4,7 +4,7 @@ import psutil
 import pytest
 
 from rigproof.bench.gpu.numa import local_cpus
-from rigproof.bench.runner import full_run
+from rigproof.bench.runner import first_check
 from rigproof.core.findings import problems
 from rigproof.machine.probes.this_machine import probe
 from tests.bench.looking import FIRST, ONE_WAY, SECOND, ids, result, said
@@ -86,7 +86,7 @@ def test_the_snapshot_names_the_chipset(scenario, run, tmp_path, monkeypatch):
     for depth, (device, lanes) in enumerate([("0x1483", 4), ("0x57ad", 4), ("0x57a3", 8)], 1):
         root.device(*route[:depth], device=device, lanes=lanes, max_lanes=lanes, **bridge)
     root.device(*route, kind="0x030000", vendor="0x10de", device="0x2204", driver="nvidia")
-    monkeypatch.setattr(full_run, "probe", lambda *given: probe(*given, root=root.path))
+    monkeypatch.setattr(first_check, "probe", lambda *given: probe(*given, root=root.path))
     scenario.set("gpu1", h2d_gb_s=6.5)
     assert "is expected: this slot runs through the chipset" in said(
         run("transfer"), "bench.slow-transfer"
