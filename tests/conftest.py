@@ -28,6 +28,11 @@ def pytest_ignore_collect(collection_path, config):
     return (is_gpu_run(config) and is_other_folder) or None
 
 
+def pytest_itemcollected(item):
+    if "site" in item.fixturenames:
+        item.add_marker(pytest.mark.end_to_end)
+
+
 @pytest.fixture(scope="session")
 def catalog(tmp_path_factory):
     """The curated catalogue. Tests that change it use `own_catalog`."""

@@ -23,6 +23,7 @@ from rigproof.machine.diagnosis import diagnose
 from rigproof.plan.files.opening import read_plan
 from rigproof.plan.review import review
 
+pytestmark = pytest.mark.end_to_end
 SECOND = "0000:0b:00.0"
 BUSY = {"performance_state": 2, "pcie_gen": 4, "power_w": 330}
 AT_X4 = {"pcie_lanes": 4, "h2d_gb_s": 6.2, "d2h_gb_s": 6.5, "pageable_gb_s": 5}

@@ -167,6 +167,7 @@ def real_archive(shared_data):
     return next(shared_data.glob("parts/buildcores-*.tar.gz"))
 
 
+@pytest.mark.end_to_end
 def test_real_gpu_names_reach_their_chip_and_never_another(catalog, real_archive):
     def chip_of(name):
         """A record's chip seldom says which type of VRAM it has."""
@@ -191,6 +192,7 @@ def test_real_gpu_names_reach_their_chip_and_never_another(catalog, real_archive
         assert reached.removeprefix("GeForce RTX ").removesuffix(" 8 GB") in name
 
 
+@pytest.mark.end_to_end
 def test_the_real_archive_imports_without_its_faults(catalog, tmp_path, real_archive):
     full = Catalog(Path(shutil.copy(catalog.path, tmp_path)))
     assert Importer(full).read(real_archive).parts > 24_000

@@ -21,7 +21,7 @@ from rigproof.fleet.slurm.job import SlurmSettings
 from tests import slurm_cluster, standins
 from tests.helpers import ROOT, wait_for
 
-pytestmark = pytest.mark.xdist_group("slurm")
+pytestmark = [pytest.mark.end_to_end, pytest.mark.xdist_group("slurm")]
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,6 @@
 """Four things that a new user comes to do, from the first click to the answer."""
 
+import pytest
 from PySide6.QtWidgets import QApplication, QPushButton
 
 from rigproof.gui.bench.export_dialog import ExportDialog
@@ -7,6 +8,7 @@ from rigproof.gui.widgets.paste_dialog import PasteDialog
 from rigproof.tune import elevating
 from tests.gui.looking import choose, texts
 
+pytestmark = pytest.mark.end_to_end
 FORUM_POST = """Hi all, first build. Will this work?
 
 GPU: 2x RTX 3090 blower
