@@ -48,7 +48,7 @@ README_PICTURES = {
     "review": "review",
     "check": "check",
     "live-4": "live",
-    "benchmark-transfer": "benchmark",
+    "benchmark-simulated": "benchmark",
 }
 TYPED_LIST = """
 1. RTX 3090 (4 pcs) - $750 each, from a mining rig

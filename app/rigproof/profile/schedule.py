@@ -15,7 +15,7 @@ from rigproof.profile.sampling.sampler import JobSampler
 # Nothing is sampled for a moment between two turns, so they grow longer as the job goes on.
 _SHORTEST_TURN_S, _LONGEST_TURN_S = 3, 60
 _LEAST_LEFT_S = 0.3
-_SLOWEST_HZ, _FASTEST_HZ = 25, 100
+_SLOWEST_HZ, _FASTEST_HZ = 20, 100
 # By then a share is known to within a point, and the slowest rate will do.
 _WELL_SAMPLED_S = 60
 # py-spy may have this share of the cores that the job leaves unused. Where there are none, the time
@@ -90,7 +90,10 @@ class Schedule:
             self._has_had_burst = True
             rate_hz = min(round(_BURST_HZ_PER_CORE * self._unused_cores()), _FASTEST_BURST_HZ)
             return Turn(_BURST_S, rate_hz, only_pid=min(self._loops.stays))
-        seconds = min(max(self._recording.elapsed_s / 3, _SHORTEST_TURN_S), _LONGEST_TURN_S)
+        # Starting py-spy costs as much as a hundred samples, which a job on every core feels.
+        is_crowded = not self._is_starting and self._unused_cores() < 0.5
+        wanted_s = self._recording.elapsed_s * (2 if is_crowded else 1 / 3)
+        seconds = min(max(wanted_s, _SHORTEST_TURN_S), _LONGEST_TURN_S)
         if not self._is_starting:
             seconds = min(seconds, self._limit_s - self._loops.sampled_s)
         return Turn(seconds, self._rate_hz())

@@ -26,4 +26,6 @@ for step, batch in enumerate(loader(), start=1):
         break
 watch.write()
 if is_distributed:
-    torch.distributed.destroy_process_group()
+    torch.distributed.barrier()
+    # Gloo's threads sometimes abort as Python exits.
+    os._exit(0)

@@ -14,7 +14,7 @@ WARM_UP_STEPS = 3
 
 parser = argparse.ArgumentParser()
 parser.add_argument("folder", type=Path)
-parser.add_argument("--seconds", type=float, default=15)
+parser.add_argument("--seconds", type=float, default=30)
 parser.add_argument("--threads", type=int, default=1)
 parser.add_argument("--workers", type=int, default=0)
 parser.add_argument("--item-work", type=int, default=2000)
@@ -46,6 +46,7 @@ class Stopwatch:
     def __init__(self):
         self.steps, self.seconds = -WARM_UP_STEPS, {"data": 0.0, "checkpoint": 0.0}
         self.began_s = self.ended_s = time.perf_counter()
+        self.ends_s = []
 
     @contextmanager
     def timing(self, activity):
@@ -60,13 +61,16 @@ class Stopwatch:
         self.ended_s = time.perf_counter()
         if self.steps <= 0:
             self.began_s = self.ended_s
+        else:
+            self.ends_s.append(time.monotonic())
         return self.ended_s - self.began_s > options.seconds
 
     def write(self):
         all_s = self.ended_s - self.began_s
         figures = {activity: seconds / all_s for activity, seconds in self.seconds.items()}
         path = options.folder / f"rank-{os.environ.get('RANK', 0)}.json"
-        path.write_text(json.dumps(figures | {"step_ms": 1000 * all_s / self.steps}))
+        figures |= {"step_ms": 1000 * all_s / self.steps, "ends_s": self.ends_s}
+        path.write_text(json.dumps(figures))
 
 
 watch = Stopwatch()
