@@ -85,6 +85,19 @@ datas += [
     for name, path in dict(licences()).items()
     if path.is_file()
 ]
+
+
+def without_debug_symbols(name, source, kind):
+    """Only Python's own libraries. Stripping breaks some of those that wheels have patched."""
+    if not re.search(r"^libpython|/lib-dynload/", name) or kind == "SYMLINK":
+        return name, source, kind
+    stripped = Path(workpath, "stripped", name)
+    stripped.parent.mkdir(parents=True, exist_ok=True)
+    subprocess.run(["strip", "--strip-debug", "-o", stripped, source], check=True)
+    return name, str(stripped), kind
+
+
+binaries = [without_debug_symbols(*entry) for entry in binaries]
 modules = PYZ(analysis.pure)
 EXE(modules, analysis.scripts, binaries, datas, name="rigproof", upx=False)
 launcher = EXE(modules, analysis.scripts, exclude_binaries=True, name="rigproof", upx=False)

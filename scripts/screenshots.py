@@ -374,5 +374,7 @@ with tempfile.TemporaryDirectory() as home:
             os.environ["PATH"] = site.path
             in_window(machine_views, site)
     if "hardware" in WANTED:
-        simulated(4).set("gpu1", h2d_gb_s=3.1, d2h_gb_s=3.2, pageable_gb_s=2.9, pcie_lanes=2)
+        scenario = simulated(4)
+        scenario.set("gpus", loaded_power_w=346, loaded_temperature_c=72, loaded_clock_mhz=1800)
+        scenario.set("gpu1", h2d_gb_s=3.1, d2h_gb_s=3.2, pageable_gb_s=2.9, pcie_lanes=2)
         in_window(hardware_views, "simulated")

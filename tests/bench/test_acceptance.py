@@ -65,6 +65,8 @@ def test_a_healthy_desktop_with_its_screen_on_is_accepted_and_only_with_every_pr
         assert standings(without(done, metric)) == ["not proved"]
         assert acceptance.refusal(without(done, metric)).severity == "error"
     assert not done.replace(cancelled=True).is_accepted
+    no_room = Finding(id="bench.no-room", severity="unknown", message="It is out of VRAM.")
+    assert done.with_event(no_room).headline == "Not accepted: a test had no room to run"
 
     short = done.replace(options=done.options.replace(burn_minutes=0.01))
     assert short.headline == "Not accepted (partial run): no fault so far"

@@ -25,6 +25,8 @@ _PROOFS = {
     "burn-in": ("errors", "peak_temperature", "power_share"),
 }
 _FAULTY = (Verdict.SLOW, Verdict.CORRUPT, Verdict.HUNG)
+# Their results are unavailable, like those of a test that does not apply.
+_CROWDED_OUT = ("bench.no-room", "bench.pinned-refused")
 
 
 class Standing(StrEnum):
@@ -133,6 +135,8 @@ def _gaps(run: "Run") -> list[str]:
     shared = (each for each in run.results if len(each.devices) > 1)
     if any(result.verdict is Verdict.INCONCLUSIVE for result in shared):
         gaps.append("the links between the GPUs went unproved")
+    if not gaps and any(finding.id in _CROWDED_OUT for finding in run.findings):
+        gaps.append("a test had no room to run")
     return gaps
 
 

@@ -8,7 +8,7 @@ from rigproof.bench.expectations import Expectations, narrowest
 from rigproof.bench.gpu.cards import BenchCard
 from rigproof.bench.grading import RING, graded, shortfall
 from rigproof.bench.results import Event, Result, Span, Verdict
-from rigproof.core.findings import Severity
+from rigproof.core.findings import Finding, Severity
 from rigproof.core.words import listed
 
 # Of what the ring would carry if its links were sound.
@@ -54,17 +54,14 @@ def judged_ring(
         times = holdup.times if holdup else bus.expected.low / bus.value
         cause = bus.detail if holdup else expectations.against_peers
         cost = _cost(summed.value, times, expectations)
-        finding = bus.finding(
-            "slow-allreduce",
-            Severity.WARNING,
-            " ".join(
-                filter(None, (f"A ring of {bus.label} carries {shortfall(bus)}.", cause, cost))
-            ),
-            fix,
+        sentences = (f"A ring of {bus.label} carries {shortfall(bus)}.", cause, cost)
+        yield Finding(
+            id="bench.slow-allreduce",
+            severity=Severity.WARNING,
+            subjects=[card.subject for card in holdup.cards] if holdup else [bus.subject],
             title=f"All-reduce takes {times:.1f} times as long as it should",
-        )
-        yield (
-            finding.replace(subjects=[card.subject for card in holdup.cards]) if holdup else finding
+            message=" ".join(filter(None, sentences)),
+            fix=fix,
         )
 
 
