@@ -6,7 +6,6 @@ with prometheus_scraping(tmp_path, [f"127.0.0.1:{port}"]) as prometheus:
 
 import json
 import shutil
-import socket
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -17,6 +16,7 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 
 from tests.helpers import Command, wait_for
+from tests.remote_side import free_port
 
 
 def program(name):
@@ -26,11 +26,6 @@ def program(name):
 
 def promtool(*arguments, **options):
     return Command(program("promtool"))(*arguments, **options)
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 def fetched(url):

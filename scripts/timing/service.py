@@ -22,7 +22,8 @@ from scripts.timing.beside_nvitop import (
 )
 from scripts.timing.measuring import report, simulated_machine
 from tests.helpers import ROOT
-from tests.prometheus_server import fetched, free_port
+from tests.prometheus_server import fetched
+from tests.remote_side import free_port
 
 MOST_MB, MOST_GROWTH_MB = 100, 2
 # As in Prometheus's own example configuration.

@@ -13,7 +13,8 @@ from rigproof.core.errors import InputError
 from rigproof.core.paths import resource
 from tests.helpers import wait_for
 from tests.live.webhook import TOKEN, Webhook
-from tests.prometheus_server import fetched, free_port, prometheus_scraping, promtool
+from tests.prometheus_server import fetched, prometheus_scraping, promtool
+from tests.remote_side import free_port
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from rigproof.fleet.prometheus.client import PrometheusClient, PrometheusError
 from rigproof.fleet.prometheus.source import PrometheusFleet
 from tests.fleet.prometheus_past import Front
 from tests.helpers import Command
-from tests.prometheus_server import free_port
+from tests.remote_side import free_port
 
 SECRET = "s3cr3t-t0ken"
 THE_TIME = (200, {}, {"status": "success", "data": {"resultType": "scalar", "result": [5, "5"]}})

@@ -16,7 +16,8 @@ from rigproof.live.wording import health
 from rigproof.machine.model.driver import Driver
 from tests.fleet.prometheus_past import MadeUpPast, step, uuid_of
 from tests.helpers import wait_for
-from tests.prometheus_server import free_port, prometheus_scraping
+from tests.prometheus_server import prometheus_scraping
+from tests.remote_side import free_port
 
 READINGS = {
     "load_percent": 57,

@@ -138,7 +138,7 @@ def test_a_stall_runs_the_loader_test_with_the_jobs_own_step(page, user, monkeyp
 
 
 def test_the_command_that_may_attach_can_be_copied(page, user, monkeypatch):
-    monkeypatch.setattr(linux, "is_root", lambda: False)
+    monkeypatch.setattr("os.geteuid", lambda: 1000)
     monkeypatch.setattr(linux, "ptrace_scope", lambda: 1)
     denied = Finding(id="job.not-permitted", severity="unknown", message="Not permitted.")
     page.show_profile(JobProfile(pid=7, findings=[denied]))

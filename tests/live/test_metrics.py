@@ -18,7 +18,8 @@ from rigproof.live.outputs.metrics_names import GPU_READINGS, HOST_READINGS, MET
 from rigproof.live.sample import Event
 from tests.helpers import ROOT
 from tests.live.samples import NOON_S, Watch, sample
-from tests.prometheus_server import fetched, free_port, promtool
+from tests.prometheus_server import fetched, promtool
+from tests.remote_side import free_port
 
 RULES = resource("prometheus-rules.yml")
 

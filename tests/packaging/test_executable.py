@@ -12,7 +12,8 @@ import pytest
 
 from tests.helpers import ROOT, SAMPLES, Command, still_running, wait_for
 from tests.live.webhook import Webhook
-from tests.prometheus_server import fetched, free_port
+from tests.prometheus_server import fetched
+from tests.remote_side import free_port
 
 pytestmark = [pytest.mark.packaging, pytest.mark.xdist_group("executable")]
 

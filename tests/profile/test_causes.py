@@ -231,7 +231,7 @@ def test_another_python_program_gets_its_lines_and_no_diagnosis(job):
 )
 def test_without_stacks_there_is_the_resource_view(job, monkeypatch, obstacle, scope, found, words):
     monkeypatch.setattr(linux, "ptrace_scope", lambda: scope)
-    monkeypatch.setattr(linux, "is_root", lambda: False)
+    monkeypatch.setattr("os.geteuid", lambda: 1000)
     readings = [ProcessReading(0), ProcessReading(10, cpu_s=5)]
     job.recording.processes[100] = ProcessLog(100, is_python=True, readings=readings)
     job.recording.obstacle = obstacle

@@ -3,13 +3,13 @@
 import os
 import shlex
 
-from rigproof.core.processes.programs import own_command
+from rigproof.core.processes.programs import is_root, own_command
 from rigproof.profile.sampling import linux
 
 
 def sudo_profile_line(pid: int) -> str | None:
     """None where root is barred too."""
-    if linux.is_root() or linux.ptrace_scope() == linux.NOBODY:
+    if is_root() or linux.ptrace_scope() == linux.NOBODY:
         return None
     # sudo drops both the path and PYTHONPATH.
     path = os.environ.get("PYTHONPATH")

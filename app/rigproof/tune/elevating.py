@@ -1,6 +1,5 @@
 """Applying a request from a process that is not root, by asking pkexec for that one command."""
 
-import os
 import shutil
 import subprocess
 import threading
@@ -10,7 +9,7 @@ from contextlib import suppress
 from pydantic import ValidationError
 
 from rigproof.core.errors import RigproofError
-from rigproof.core.processes.programs import system_environment
+from rigproof.core.processes.programs import is_root, system_environment
 from rigproof.core.words import one_line
 from rigproof.tune.commands import command_for, sudo_line
 from rigproof.tune.protocol import Outcome, TuneRequest
@@ -18,10 +17,6 @@ from rigproof.tune.protocol import Outcome, TuneRequest
 # pkexec's own statuses.
 _DISMISSED, _NOT_AUTHORISED = 126, 127
 _POLL_S = 0.2
-
-
-def is_root() -> bool:
-    return hasattr(os, "geteuid") and os.geteuid() == 0
 
 
 def applied_as_root(request: TuneRequest, stop: threading.Event) -> Generator[Outcome, None, None]:

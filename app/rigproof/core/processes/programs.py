@@ -24,5 +24,9 @@ def users_environment(given: Mapping[str, str] | None = None) -> dict[str, str]:
     return {name: value for name, value in environment.items() if not name.startswith("_PYI_")}
 
 
+def is_root() -> bool:
+    return hasattr(os, "geteuid") and os.geteuid() == 0
+
+
 def own_command() -> list[str]:
     return [sys.executable, *([] if getattr(sys, "frozen", False) else ["-P", "-m", "rigproof"])]

@@ -3,6 +3,7 @@
 import signal
 from collections.abc import Iterator
 
+from rigproof.core.processes.programs import is_root
 from rigproof.core.registry import Issue, error, note, unknown
 from rigproof.profile.analysis.job_facts import JobFacts
 from rigproof.profile.causes.registry import cause
@@ -46,7 +47,7 @@ def not_permitted(job: JobFacts) -> Iterator[Issue]:
     scope = linux.ptrace_scope()
     if scope == linux.NOBODY:
         fix = "kernel.yama.ptrace_scope is 3, which bars even root. Set it to 1, and reboot."
-    elif linux.is_root():
+    elif is_root():
         fix = (
             "Start the container with docker run --cap-add SYS_PTRACE, or start the job as "
             "rigproof profile -- COMMAND."

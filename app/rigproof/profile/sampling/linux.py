@@ -37,10 +37,6 @@ def is_memory_denied(pid: int) -> bool:
     return False
 
 
-def is_root() -> bool:
-    return hasattr(os, "geteuid") and os.geteuid() == 0
-
-
 def adopt_orphans() -> None:
     """A descendant whose parent ends becomes this process's child. That lasts through `exec`."""
     ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
